@@ -1,0 +1,29 @@
+"""Failures a user can mend. Each message names the thing, the cause and the remedy."""
+
+
+class HeocrError(Exception):
+    exit_code = 1
+
+
+class InputError(HeocrError):
+    """A file, folder or setting cannot be used as it is."""
+
+    exit_code = 2
+
+
+class ToolError(HeocrError):
+    """An outside program is missing or failed."""
+
+    exit_code = 3
+
+
+class ServiceError(HeocrError):
+    """A web service cannot be reached, or did not give what was asked."""
+
+    exit_code = 4
+
+
+class RightsError(HeocrError):
+    """The stated rights do not allow the download."""
+
+    exit_code = 5

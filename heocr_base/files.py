@@ -1,0 +1,126 @@
+"""Files that appear whole or not at all, and the records stored in them."""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from heocr_base.errors import InputError
+
+FORMAT = 1
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A hidden path to write to, which takes `path`'s place if the block ends well."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{os.getpid()}-{threading.get_native_id()}{path.suffix}.partial")
+    try:
+        yield partial
+        partial.replace(path)
+    except OSError as error:
+        if error.filename in (None, str(partial)) and error.errno:
+            raise OSError(error.errno, error.strerror, str(path)) from error
+        raise
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write(path: Path, content: bytes | str) -> None:
+    with replacing(path) as partial:
+        partial.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def copy(source: Path, path: Path) -> None:
+    with replacing(path) as partial:
+        shutil.copyfile(source, partial)
+
+
+def write_record(path: Path, record: dict[str, Any]) -> None:
+    stamped = {"format": FORMAT, **record}
+    write(path, json.dumps(stamped, ensure_ascii=False, indent=1, default=str) + "\n")
+
+
+def read_record(path: Path) -> dict[str, Any]:
+    """The record, or an empty one where there is no file."""
+    return _parse_record(path.read_bytes(), str(path)) if path.exists() else {}
+
+
+def write_records(path: Path, records: Iterable[dict[str, Any]]) -> None:
+    rows = (json.dumps({"format": FORMAT, **row}, ensure_ascii=False) + "\n" for row in records)
+    write(path, "".join(rows))
+
+
+def read_records(path: Path) -> Iterator[dict[str, Any]]:
+    """The rows of a JSON Lines file; none where there is no file."""
+    if path.exists():
+        with path.open("rb") as rows:
+            for number, row in enumerate(rows, 1):
+                if row.strip():
+                    yield _parse_record(row, f"{path}, line {number}")
+
+
+def _parse_record(data: bytes, where: str) -> dict[str, Any]:
+    try:
+        record = json.loads(data)
+        newer = record.pop("format", FORMAT) > FORMAT
+    except (ValueError, AttributeError, TypeError) as error:
+        raise InputError(f"{where} is not a JSON record ({error}). Mend or remove it.") from error
+    if newer:
+        raise InputError(f"{where} was written by a newer heocr-tess. Upgrade to open it.")
+    return record
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def fingerprint(*parts: object) -> str:
+    """A short name for a stage's inputs and settings."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:16]
+
+
+def natural_order(path: Path | str) -> list[str | int]:
+    """A sort key that puts page2 before page10."""
+    parts = re.split("([0-9]+)", str(path).casefold())
+    return [int(part) if position % 2 else part for position, part in enumerate(parts)]
+
+
+def files_under(folder: Path, suffixes: Iterable[str], *, deep: bool = True) -> list[Path]:
+    """The files with one of the endings, in any case, in natural order. Hidden ones are not."""
+    endings = tuple(suffixes)
+    found = []
+    for root, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if deep and not name.startswith((".", "__MACOSX"))]
+        visible = (name for name in names if not name.startswith((".", "~$")))
+        found += [Path(root, name) for name in visible if name.lower().endswith(endings)]
+    return sorted(found, key=natural_order)
+
+
+@contextmanager
+def working_in(folder: Path) -> Iterator[None]:
+    """Sole use of an output folder, cleared of what a killed run half wrote."""
+    from filelock import FileLock, Timeout
+
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / ".lock")
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        raise InputError(
+            f"Another heocr-tess is working in {folder}. Wait for it, or use another folder."
+        ) from None
+    try:
+        for partial in (*folder.glob(".*.partial"), *folder.glob("*/.*.partial")):
+            if partial.parent == folder or not (partial.parent / ".lock").exists():
+                partial.unlink()
+        yield
+    finally:
+        lock.release()

@@ -1,0 +1,1 @@
+"""Recipes, model files, training, scoring and the command line."""

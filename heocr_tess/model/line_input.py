@@ -1,0 +1,74 @@
+"""A line image as Tesseract hands it to the network."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from heocr_base.images import Pixels
+
+_WIDTH_STEP = 24  # PyTorch compiles an LSTM for each new width, so few widths are used.
+
+
+def scaled_width(size: tuple[int, ...], height: int) -> int:
+    return max(1, int(np.float32(height / size[0]) * size[1] + 0.5))
+
+
+def network_input(line: Pixels, height: int) -> np.ndarray:
+    """Scaled to the network's height, with ink at -1 and paper at 1."""
+    line = _scale(line, height)
+    row = line[height // 2].astype(np.int16)
+    fall, rise = np.sign(row[1:-1] - row[:-2]), np.sign(row[2:] - row[1:-1])
+    black = _quantile(row[1:-1][fall < rise], 0.25, default=0)
+    white = _quantile(row[1:-1][fall > rise], 0.75, default=255)
+    contrast = (white - black) / 2 if white > black else 1.0
+    return (line.astype(np.float32) - np.float32(black)) / np.float32(contrast) - 1
+
+
+def _quantile(values: np.ndarray, share: float, default: int) -> float:
+    """Tesseract's: a grey level is an interval, filled evenly."""
+    counts = np.bincount(values if len(values) else [default])
+    totals = counts.cumsum()
+    target = max(1.0, share * totals[-1])
+    level = int(totals.searchsorted(target))
+    return float(level + 1 - (totals[level] - target) / counts[level])
+
+
+def _scale(line: Pixels, height: int) -> Pixels:
+    """Leptonica's pixScale, which also sharpens."""
+    factor = height / line.shape[0]
+    if factor == 1:
+        return line
+    size = scaled_width(line.shape, height), height
+    if factor < 0.7:
+        line = cv2.resize(line, size, interpolation=cv2.INTER_AREA)
+        return _sharpen(line, 1, 0.2) if factor > 0.2 else line
+    # It samples from pixel corners, in sixteenths of a pixel rounded down.
+    steps = np.array([[line.shape[1] / size[0], 0, -1 / 40], [0, 1 / factor, -1 / 40]])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    line = cv2.warpAffine(line, steps, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    return _sharpen(line, 2, 0.4) if factor < 1.4 else line
+
+
+def _sharpen(line: Pixels, reach: int, amount: float) -> Pixels:
+    blurred = cv2.blur(line, (2 * reach + 1, 2 * reach + 1))
+    inner = np.s_[reach:-reach, reach:-reach]
+    line[inner] = cv2.addWeighted(line, 1 + amount, blurred, -amount, 0)[inner]
+    return line
+
+
+def batch(
+    lines: Sequence[np.ndarray], margin: tuple[int, int], random: np.random.Generator | None = None
+) -> np.ndarray:
+    """[line, y, x], with a margin (x, y). Tesseract feeds noise there; without `random`, its mean."""
+    x, y = margin
+    height, widest = lines[0].shape[0], max(line.shape[1] for line in lines)
+    widest += -widest % _WIDTH_STEP
+    canvas = np.zeros((len(lines), height + 2 * y, widest + 2 * x), np.float32)
+    for sheet, line in zip(canvas, lines, strict=True):
+        end = x + line.shape[1]
+        sheet[y : y + height, x:end] = line
+        if random:
+            for edge in (sheet[:y], sheet[y + height :], sheet[:, :x], sheet[:, end : end + x]):
+                edge[:] = random.uniform(-1, 1, edge.shape)
+    return canvas

@@ -1,0 +1,44 @@
+"""A model's word lists, which Tesseract stores as graphs over unicharset numbers."""
+
+import random
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+from heocr_base import tesseract
+from heocr_tess.model.binary import Reader
+from heocr_tess.model.traineddata import Component, Model
+
+_LAST_EDGE, _ENDS_WORD = 1, 4
+
+
+def sample_words(model: Model, count: int) -> list[str]:
+    """Seeded walks through the model's dictionary, in label order."""
+    reader = Reader(model.components[Component.WORDS])
+    _, letters, size = reader.numbers("hii")
+    edges = reader.array("<u8", size).tolist()
+    bits = letters.bit_length()
+    choose = random.Random(0)
+    words = []
+    for _ in range(count):
+        word, node = "", 0
+        while not word or node:
+            last = node
+            while not edges[last] >> bits & _LAST_EDGE:
+                last += 1
+            edge = edges[choose.randint(node, last)]
+            word += model.alphabet.entries[edge & (1 << bits) - 1].text
+            ends = edge >> bits & _ENDS_WORD and choose.random() < 0.3
+            node = 0 if ends else edge >> bits + 3
+        words.append(word)
+    return words
+
+
+def with_list(model: Model, component: Component, entries: Iterable[str]) -> Model:
+    """Entries are in label order."""
+    with tempfile.TemporaryDirectory() as scratch:
+        listing, graph, unicharset = (Path(scratch, name) for name in ("list", "dawg", "set"))
+        listing.write_text("".join(f"{entry}\n" for entry in entries), encoding="utf-8")
+        unicharset.write_bytes(model.alphabet.unicharset())
+        tesseract.run("wordlist2dawg", listing, graph, unicharset)
+        return model.with_component(component, graph.read_bytes())

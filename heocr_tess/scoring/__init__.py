@@ -1,0 +1,1 @@
+"""How far a reading is from its reference."""

@@ -1,0 +1,1 @@
+"""Labelled lines in, a selected .traineddata out, by either engine."""

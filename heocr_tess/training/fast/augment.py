@@ -1,0 +1,58 @@
+"""Another scan of the same printed line."""
+
+from random import Random
+
+import cv2
+import numpy as np
+
+from heocr_base import images
+from heocr_base.images import Pixels
+from heocr_tess.typesetting.wear import noise
+
+
+def augmented(line: Pixels, height: int, chance: Random) -> Pixels:
+    """Changes are mild enough that the label still holds. `height` is the network's."""
+    if chance.random() < 0.15:
+        return line
+    if line.shape[0] > 2 * height:
+        line = images.scaled(line, 1.5 * height / line.shape[0])
+    size, paper = line.shape[0], int(np.percentile(line[::3, ::5], 80))
+    line = _recropped(line, paper, chance)
+    if chance.random() < 0.25:
+        _add_sliver(line, chance)
+    if chance.random() < 0.4:
+        changed = chance.choice((cv2.erode, cv2.dilate))(line, np.ones((2, 2), np.uint8))
+        share = chance.uniform(0.2, 1) * min(1, size / 60)
+        line = cv2.addWeighted(changed, share, line, 1 - share, 0)
+    if chance.random() < 0.3:
+        line = cv2.GaussianBlur(line, (5, 5), chance.uniform(0.005, 0.02) * size + 0.1)
+    if chance.random() < 0.3:
+        grain = noise(line.shape, chance.choice((0, 1, 2)), chance)
+        line = cv2.addWeighted(line, 1, grain, chance.uniform(1, 9), 0, dtype=cv2.CV_8U)
+    return line
+
+
+def _recropped(line: Pixels, paper: int, chance: Random) -> Pixels:
+    """With other margins, a little skewed, slanted and stretched."""
+    height, width = line.shape
+    top, bottom = (height * chance.triangular(-0.05, 0.14, 0) for _ in "tb")
+    side = height * chance.uniform(0, 0.12)
+    skew = chance.gauss(0, 0.04) * height
+    stretch, slant = chance.uniform(0.94, 1.1), chance.gauss(0, 0.02)
+    matrix = [
+        [stretch, slant, side - slant * height / 2],
+        [skew / width, 1, top + (abs(skew) - skew) / 2],
+    ]
+    size = round(width * stretch + 2 * side), round(height + top + bottom + abs(skew))
+    return cv2.warpAffine(line, np.array(matrix), size, borderValue=(paper,))
+
+
+def _add_sliver(line: Pixels, chance: Random) -> None:
+    """The feet of a line above, or the heads of one below, taken from this line's own."""
+    height = len(line)
+    depth = max(1, round(height * chance.uniform(0.04, 0.13)))
+    above = chance.random() < 0.5
+    source = round(height * 0.72) if above else max(0, round(height * 0.3) - depth)
+    sliver = np.roll(line[source : source + depth], chance.randrange(line.shape[1]), axis=1)
+    edge = line[: len(sliver)] if above else line[height - len(sliver) :]
+    np.minimum(edge, sliver, out=edge)

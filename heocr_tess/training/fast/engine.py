@@ -1,0 +1,96 @@
+"""The training loop: a schedule, scored checkpoints, early stopping and resumption."""
+
+import logging
+import tempfile
+from dataclasses import asdict
+from pathlib import Path
+
+import torch
+
+from heocr_base import files
+from heocr_base.parallel import progress
+from heocr_tess.training.fast.feed import Feed
+from heocr_tess.training.fast.learner import Learner
+from heocr_tess.training.fast.machine import machine
+from heocr_tess.training.fast.network import Network
+from heocr_tess.training.fast.scorer import Scorer
+from heocr_tess.training.job import Checkpoint, Job
+from heocr_tess.typesetting.copytext import STORY, Copy
+from heocr_tess.typesetting.lines import Typesetter
+
+log = logging.getLogger(__name__)
+
+ARM = "torch"
+_WARM_UP_STEPS = 10
+_CHECKPOINTS = 12
+_SAVE_EVERY = 250  # Steps: a killed run loses under a minute.
+_PATIENCE = 5
+_REPLAY = 0.25
+_REPLAYED_LABELS = 5000
+
+
+def default_iterations(lines: int) -> int:
+    """From 120 passes over 50 lines to about one pass over 500,000."""
+    return round(850 * lines**0.5)
+
+
+def train(job: Job) -> list[Checkpoint]:
+    """Scored checkpoints. The first is the start, before any training."""
+    settings, state_file = job.settings, job.folder / "state.pt"
+    iterations = settings.iterations or default_iterations(len(job.train))
+    with machine(settings.precision) as here, tempfile.TemporaryDirectory() as scratch:
+        log.info("Training on %s.", here)
+        network = Network(job.start, here.device, here.precision)
+        feed = _feed(job, batch=max(8 * here.workers, 16 if iterations < 20_000 else 32))
+        learner = Learner(network, feed, here)
+        scorer = Scorer(network, job.select, here, Path(scratch))
+        optimiser, steps = learner.optimiser, -(-iterations // feed.batch)
+        peak = settings.learning_rate or 0.025 * min(1, 250 / steps) ** 0.2
+        # Scoring a line costs a quarter of training on one; it gets at most an eighth of the time.
+        count = max(1, min(_CHECKPOINTS, steps // 40, iterations // (2 * len(job.select))))
+        scored_at = {round(steps * (number + 1) / count) for number in range(count)}
+
+        def checkpoint(step: int) -> Checkpoint:
+            name = f"{ARM}_{step * feed.batch}.traineddata"
+            network.model_with(optimiser.averaged).save(job.folder / name)
+            return Checkpoint(ARM, step * feed.batch, name, scorer.score(optimiser.averaged))
+
+        if state_file.exists():
+            state = torch.load(state_file, map_location=here.device)
+            optimiser.restore(state["tensors"])
+            done, checkpoints = state["step"], list(map(Checkpoint.from_record, state["scored"]))
+        else:
+            done, checkpoints = 0, [checkpoint(0)]
+        with progress("Training", steps * feed.batch, "line", done * feed.batch) as bar:
+            while done < steps and not (settings.early_stopping and _stalled(checkpoints, job)):
+                learner.learn(done, peak * _schedule(done, steps))
+                done += 1
+                bar.update(feed.batch)
+                if done in scored_at:
+                    checkpoints.append(checkpoint(done))
+                if done in scored_at or done % _SAVE_EVERY == 0:
+                    scored = list(map(asdict, checkpoints))
+                    with files.replacing(state_file) as partial, partial.open("wb") as file:
+                        torch.save({"step": done, "tensors": optimiser.state(), "scored": scored}, file)
+    return checkpoints
+
+
+def _schedule(step: int, steps: int) -> float:
+    """Up, level for half the run, then down to nothing."""
+    return min((step + 1) / _WARM_UP_STEPS, 1, 2 * (steps - step) / steps)
+
+
+def _stalled(checkpoints: list[Checkpoint], job: Job) -> bool:
+    ranks = [point.score.rank(job.settings.select_by) for point in checkpoints[1:] if point.score]
+    return len(ranks) > _PATIENCE and min(ranks[:-_PATIENCE]) <= min(ranks[-_PATIENCE:])
+
+
+def _feed(job: Job, batch: int) -> Feed:
+    """Typeset lines are mixed in, so that one book's type does not crowd out all others."""
+    replay = _REPLAY if job.settings.replay is None else job.settings.replay
+    typesetter = None
+    if replay or not job.train:
+        labels = job.train[:: 1 + len(job.train) // _REPLAYED_LABELS]
+        copy = job.typeset or Copy([STORY.read_text("utf-8"), *(line.text for line in labels)])
+        typesetter = Typesetter(copy)
+    return Feed(job.start, job.train, typesetter, batch, replay, job.settings.seed)

@@ -1,0 +1,54 @@
+"""Muon for the LSTMs and Adam for the rest, with a running average of the weights."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+_MOMENTUM, _VARIANCE_MEMORY = 0.9, 0.99
+_DECAY = 0.01
+_QUINTIC = (3.4445, -4.7750, 2.0315)  # Jordan et al.'s Newton-Schulz coefficients.
+
+
+class Optimiser:
+    """Each layer is updated on its own, so threads can share the work."""
+
+    def __init__(self, weights: list[Tensor], precision: torch.dtype) -> None:
+        self.weights, self._precision = weights, precision
+        self.averaged = [matrix.clone() for matrix in weights]
+        # Tesseract's layers differ tenfold in size of weights, so steps are relative to it.
+        self._sizes = [float(matrix.std()) for matrix in weights]
+        self._momenta = [torch.zeros_like(matrix) for matrix in weights]
+        self._variances = [torch.zeros_like(matrix) for matrix in weights]
+
+    def state(self) -> list[Tensor]:
+        return [*self.weights, *self.averaged, *self._momenta, *self._variances]
+
+    def restore(self, state: Sequence[Tensor]) -> None:
+        for tensor, saved in zip(self.state(), state, strict=True):
+            tensor.copy_(saved)
+
+    @torch.no_grad()
+    def update(self, layer: int, gradient: Tensor, step: int, rate: float) -> None:
+        weights = self.weights[layer]
+        momentum = self._momenta[layer].lerp_(gradient, 1 - _MOMENTUM)
+        if len(weights) > 1:
+            direction = self._orthogonalised(gradient.lerp(momentum, _MOMENTUM))
+            scale = 0.2 * max(weights.shape[1:]) ** 0.5  # To the size of an Adam step.
+        else:
+            variance = self._variances[layer].lerp_(gradient.square(), 1 - _VARIANCE_MEMORY)
+            direction = momentum / (variance.sqrt() + 1e-9)
+            scale = (1 - _VARIANCE_MEMORY ** (step + 1)) ** 0.5 / (1 - _MOMENTUM ** (step + 1))
+        weights.mul_(1 - _DECAY * rate).add_(direction, alpha=-rate * scale * self._sizes[layer])
+        # The average looks back over about a twentieth of the steps so far.
+        self.averaged[layer].lerp_(weights, max(20 / (step + 20), 0.002))
+
+    def _orthogonalised(self, gates: Tensor) -> Tensor:
+        """The same directions, all equally strong: rare letter shapes get as much as common."""
+        x = (gates / (gates.norm(dim=(1, 2), keepdim=True) + 1e-12)).to(self._precision)
+        linear, cubic, quintic = _QUINTIC
+        for _ in range(4):
+            gram = x @ x.mT
+            polynomial = torch.baddbmm(gram, gram, gram, beta=cubic, alpha=quintic)
+            x = torch.baddbmm(x, polynomial, x, beta=linear)
+        return x.float()

@@ -1,0 +1,47 @@
+"""What a training run may be told. A recipe's [train] table has these keys."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from heocr_base.settings import Name, Settings
+from heocr_base.tesseract import DEFAULT_MODEL
+
+Engine = Literal["lstmtraining", "torch"]
+Positive = Annotated[int, Field(gt=0)]
+
+
+class Arm(Settings):
+    """One run of lstmtraining. Without a learning rate it keeps the base's own."""
+
+    name: Name
+    learning_rate: float | None = Field(None, gt=0)
+
+
+class TrainSettings(Settings):
+    base: str = DEFAULT_MODEL
+    base_url: str | None = None
+    base_sha256: str | None = None
+    engine: Engine | None = None
+    iterations: Positive | None = None
+    select_by: Literal["bcer", "cer"] = "bcer"
+    seed: int = Field(0, ge=0)
+    int8: bool = False
+    config: dict[str, str | int | float] = Field(default_factory=dict)
+
+    # lstmtraining only
+    arms: tuple[Arm, ...] = Field(
+        (Arm(name="lrdef"), Arm(name="lr1e4", learning_rate=1e-4)), min_length=1
+    )
+    target_error_rate: float = Field(0.01, ge=0)
+
+    # torch only
+    learning_rate: float | None = Field(None, gt=0)
+    replay: float | None = Field(None, ge=0, le=1)
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    early_stopping: bool = True
+
+    # A new network, grown from the base's
+    height: int | None = Field(None, ge=24, le=128)
+    widths: tuple[Annotated[int, Field(gt=0, le=1024)], ...] | None = None
+    fresh_alphabet: bool = False

@@ -1,0 +1,1 @@
+"""A print simulator: text in, worn lines and pages out."""

@@ -1,0 +1,71 @@
+"""Reading order to and from the left-to-right order of Tesseract's labels.
+
+The conversion is its own inverse: swapping the runs never changes where they begin and end.
+"""
+
+from collections.abc import Iterator
+from typing import NewType
+
+import regex
+
+TruthOrder = NewType("TruthOrder", str)
+
+_HEBREW = r"\u0590-\u05ff\ufb1d-\ufb4f"
+_LATIN = rf"[\p{{L}}\u0300-\u036f--[{_HEBREW}]]"
+_UNIT = r"[%$₪€£#°]"
+_ANCHOR = rf"(?:{_LATIN}|\d|{_UNIT})"
+_GLUE = r"[^\s]*"
+_BRACKET = r"[()\[\]{}]"
+
+_HAS_HEBREW = regex.compile(f"[{_HEBREW}]")
+_HAS_LATIN = regex.compile(_LATIN, regex.V1)
+_STRETCH = regex.compile(f"[{_HEBREW}]+|[^{_HEBREW}]+")
+_CORE = regex.compile(f"{_ANCHOR}(?:.*{_ANCHOR})?", regex.V1 | regex.S)
+_LEADING_BRACKETS = regex.compile(f"{_BRACKET}{_GLUE}\\Z")
+_TRAILING_BRACKETS = regex.compile(f"{_GLUE}{_BRACKET}")
+_FIGURE = rf"{_UNIT}*\d(?:\d|{_UNIT})*"
+_SEPARATOR = r"[.,:/+\-–×=]"
+_NUMBER = regex.compile(f"({_FIGURE}(?:{_SEPARATOR}{_FIGURE})*)")
+
+
+def to_truth_order(text: str) -> TruthOrder:
+    """One line as the network meets it, from the left: marks come before their letter."""
+    return TruthOrder("".join(run if ltr else run[::-1] for run, ltr in reversed(runs(text))))
+
+
+def from_truth_order(label: str) -> str:
+    """A label back in reading order."""
+    return to_truth_order(label)
+
+
+def runs(text: str) -> list[tuple[str, bool]]:
+    """The line's pieces in reading order, each with whether it is set left to right."""
+    if _HAS_LATIN.search(text) and not _HAS_HEBREW.search(text):
+        return [(text, True)]
+    return [run for stretch in _STRETCH.findall(text) for run in _runs_in(stretch) if run[0]]
+
+
+def _runs_in(stretch: str) -> Iterator[tuple[str, bool]]:
+    if _HAS_LATIN.search(stretch):
+        start, end = _latin_span(stretch)
+        yield from ((stretch[:start], False), (stretch[start:end], True), (stretch[end:], False))
+        return
+    for position, piece in enumerate(_NUMBER.split(stretch)):
+        if position % 2 == 0:
+            yield piece, False
+        elif all(regex.search(_UNIT, figure) for figure in regex.split(_SEPARATOR, piece)):
+            # In 5%-6% the signs keep the figures apart, so they follow the Hebrew.
+            yield from ((part, True) for part in regex.split(f"({_SEPARATOR})", piece))
+        else:
+            yield piece, True
+
+
+def _latin_span(stretch: str) -> tuple[int, int]:
+    """Latin words with their numbers and brackets, which Tesseract prints as they stand."""
+    core = _CORE.search(stretch)
+    assert core
+    before = _LEADING_BRACKETS.search(stretch, 0, core.start())
+    after = _TRAILING_BRACKETS.match(stretch, core.end())
+    if (before and after) or len(regex.findall(_BRACKET, core[0])) % 2:
+        return (before or core).start(), (after or core).end()
+    return core.span()
