@@ -1,0 +1,50 @@
+"""BOOK/source.json: where a book came from, and on what terms."""
+
+from pathlib import Path
+
+from pydantic import Field
+
+from heocr_base import files
+from heocr_base.settings import Settings
+
+FILE = "source.json"
+
+
+class Saved(Settings):
+    """One file of the book."""
+
+    origin: str
+    sha256: str
+    width: int | None = None
+    height: int | None = None
+    revision: int | None = None
+
+
+class Source(Settings):
+    origin: str = ""
+    title: str = ""
+    rights: list[str] = Field(default_factory=list)
+    credit: list[str] = Field(default_factory=list)
+    accepted_by_user: bool = False
+    text_rights: str = ""
+    text_credit: str = ""
+    text_by_page: bool = False  # text/N.html is the text of pages/N.*
+    pages: dict[str, Saved] = Field(default_factory=dict)
+    texts: dict[str, Saved] = Field(default_factory=dict)
+    # What was asked for when pages and texts were last complete; asking again needs no network.
+    pages_request: str = ""
+    texts_request: str = ""
+
+    @classmethod
+    def of(cls, book: Path) -> "Source":
+        return cls.checked(files.read_record(book / FILE), str(book / FILE))
+
+    def updated(self, book: Path, **changes: object) -> "Source":
+        source = self.model_copy(update=changes)
+        files.write_record(book / FILE, source.model_dump(exclude_none=True))
+        return source
+
+    def terms(self) -> dict[str, object]:
+        """What travels on to the lines and the model."""
+        wanted = {"origin", "title", "rights", "credit", "accepted_by_user"}
+        return self.model_dump(include=wanted | {"text_rights", "text_credit"}, exclude_defaults=True)

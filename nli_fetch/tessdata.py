@@ -1,0 +1,14 @@
+"""A base model from tessdata_best, pinned by commit and checksum."""
+
+from pathlib import Path
+
+from nli_fetch.services import Services
+from nli_fetch.web import Client
+
+
+def fetch_model(name: str, commit: str, sha256: str, services: Services) -> Path:
+    path = services.cache / sha256 / f"{name}.traineddata"
+    if not path.exists():
+        url = f"{services.tessdata.rstrip('/')}/{commit}/{name}.traineddata"
+        Client("tessdata_best", services.delay).download(url, path, sha256)
+    return path

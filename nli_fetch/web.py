@@ -1,0 +1,124 @@
+"""All HTTP: polite, bounded, and retried."""
+
+import io
+import json
+import time
+from collections.abc import Iterator
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import requests
+from PIL import Image
+from requests.adapters import HTTPAdapter
+from urllib3.util import Retry
+
+from heocr_base import files
+from heocr_base.errors import ServiceError
+from heocr_base.parallel import progress
+
+MAX_DOCUMENT, MAX_IMAGE, MAX_ARCHIVE = 100_000_000, 200_000_000, 4_000_000_000
+_TIMEOUTS = (4, 90)  # Seconds to connect, and to wait for the next bytes.
+_ATTEMPTS = 3
+_SUFFIXES = {"JPEG": ".jpg", "MPO": ".jpg", "PNG": ".png", "TIFF": ".tif", "JPEG2000": ".jp2"}
+_SUFFIXES |= {"WEBP": ".webp"}
+
+
+class Unreachable(ServiceError):
+    """No answer at all."""
+
+
+class Refused(ServiceError):
+    """A definite no, which asking again will not change."""
+
+
+class Garbled(ServiceError):
+    """An answer that is cut off, or not what was asked for."""
+
+
+class Client:
+    def __init__(self, service: str, delay: float) -> None:
+        self._service, self._delay, self._next_turn = service, delay, 0.0
+        retry = Retry(
+            total=6,
+            connect=1,
+            read=2,
+            other=0,
+            status_forcelist=(429, 500, 502, 503, 504, *range(520, 525)),
+            backoff_factor=delay,
+            raise_on_status=False,
+        )
+        self._session = requests.Session()
+        self._session.headers["User-Agent"] = f"heocr-tess/{version('heocr-tess')} (Hebrew OCR)"
+        for scheme in ("http://", "https://"):
+            self._session.mount(scheme, HTTPAdapter(max_retries=retry))
+
+    def json(self, url: str, **query: object) -> dict[str, Any]:
+        try:
+            document = json.loads(b"".join(self._chunks(url, MAX_DOCUMENT, query)))
+        except (ValueError, RecursionError):
+            document = None
+        if not isinstance(document, dict):
+            raise Garbled(f"{url} gave no JSON document. Check the address, or try again later.")
+        return document
+
+    def image(self, url: str) -> tuple[bytes, str]:
+        """Its bytes and file ending, once it has decoded to the last row."""
+        for _ in range(_ATTEMPTS):
+            try:
+                data = b"".join(self._chunks(url, MAX_IMAGE))
+                with Image.open(io.BytesIO(data), formats=list(_SUFFIXES.keys() - {"MPO"})) as image:
+                    image.load()
+                    return data, _SUFFIXES[image.format or ""]
+            except (Garbled, OSError, SyntaxError, ValueError, Image.DecompressionBombError):
+                continue
+        raise Garbled(f"{url} gave no whole image in {_ATTEMPTS} tries. Try again later.")
+
+    def download(self, url: str, path: Path, sha256: str | None = None) -> None:
+        with files.replacing(path) as partial:
+            with partial.open("wb") as file, progress(path.name, None, "B") as bar:
+                bar.unit_scale = True
+                for chunk in self._chunks(url, MAX_ARCHIVE):
+                    bar.update(file.write(chunk))
+            if sha256 and (found := files.sha256(partial)) != sha256:
+                raise Garbled(
+                    f"{url} has the checksum {found}, not the pinned {sha256}. "
+                    "Try again; if the file has changed for good, pin the new checksum."
+                )
+
+    def _chunks(self, url: str, limit: int, query: Any = None) -> Iterator[bytes]:
+        time.sleep(max(0, self._next_turn - time.monotonic()))
+        try:
+            with self._get(url, query) as response:
+                self._check(response, url)
+                declared = response.headers.get("Content-Length", "")
+                size = 0
+                for chunk in response.iter_content(1 << 16):
+                    size += len(chunk)
+                    if max(size, int(declared) if declared.isdecimal() else 0) > limit:
+                        raise Refused(f"{url} is over the limit of {limit:,} bytes. Check it.")
+                    yield chunk
+        except requests.RequestException as error:
+            raise Garbled(f"The download of {url} was cut off. Run again to resume.") from error
+        finally:
+            self._next_turn = time.monotonic() + self._delay
+
+    def _get(self, url: str, query: Any) -> requests.Response:
+        try:
+            return self._session.get(url, params=query, timeout=_TIMEOUTS, stream=True)
+        except ValueError as error:
+            raise Refused(f"{url!r} is not a web address. Check it.") from error
+        except requests.RequestException as error:
+            raise Unreachable(
+                f"Cannot reach {self._service} at {urlsplit(url).netloc}. Check the connection and "
+                "run again to resume. `make demo` runs the whole pipeline with no network."
+            ) from error
+
+    def _check(self, response: requests.Response, url: str) -> None:
+        if response.ok:
+            return
+        answer = f"{self._service} answered {response.status_code} for {url}."
+        if response.status_code == 429 or response.status_code >= 500:
+            raise ServiceError(f"{answer} Run again later to resume.")
+        raise Refused(f"{answer} Check the address.")
