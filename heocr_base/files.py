@@ -124,3 +124,9 @@ def working_in(folder: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def stamp(paths: Iterable[Path]) -> str:
+    """Changes when any of the files is touched, and is quick to take."""
+    found = ((path.name, path.stat()) for path in paths if path.exists())
+    return fingerprint([(name, status.st_size, status.st_mtime_ns) for name, status in found])

@@ -7,11 +7,12 @@ import cv2
 import numpy as np
 
 from heocr_base.images import Pixels
+from heocr_tess.typesetting import clutter
 from heocr_tess.typesetting.compose import BASELINE, HEIGHT, MARGIN, can_set, compose, natural_width
 from heocr_tess.typesetting.copytext import Copy
 from heocr_tess.typesetting.faces import BODY, Role, shelf
 from heocr_tess.typesetting.style import Style
-from heocr_tess.typesetting.wear import Wear, noise, scanned, underline
+from heocr_tess.typesetting.wear import Wear, noise, scanned
 from truth_order import LETTERS, MAQAF, strip_marks
 
 _TESSERACT_PADDING = 4
@@ -44,7 +45,16 @@ class Typesetter:
         width = (aspect or random_aspect(chance)) * (frame.height + abs(frame.tilt))
         text = self._text(style, chance, pointing, salt, width / frame.stretch - 2 * frame.side)
         ink = frame.crop(compose(text, style, chance), chance, width)
+        if chance.random() < 0.06 * severity:
+            ink = clutter.with_page_edge(ink, chance)
         return scanned(ink, wear, chance), text
+
+    def blank(self, seed: str, aspect: float) -> tuple[Pixels, str]:
+        """Clutter alone, in which there is nothing to read."""
+        chance = Random(seed)
+        height = round(chance.uniform(1, 3) * BODY)
+        width = round(height * chance.uniform(0.7, max(1, 0.8 * aspect)))
+        return scanned(clutter.no_print((height, width), chance), Wear.random(chance, 1), chance), ""
 
     def _text(self, style: Style, chance: Random, pointing: str, salt: str, width: float) -> str:
         words: list[str] = []
@@ -96,7 +106,7 @@ class _Frame:
             below=chance.uniform(0.45 if pointed else 0.2, 0.62) * BODY + padding + loose,
             side=padding + 1 + 2 * loose,
             tight=tight,
-            tilt=chance.gauss(0, 0.4) * BODY if tilts else 0,
+            tilt=chance.gauss(0, chance.choice((0.3, 0.4, 0.8))) * BODY if tilts else 0,
             stretch=float(np.exp(chance.gauss(0, 0.04 + 0.08 * severity))),
             severity=severity,
         )
@@ -141,14 +151,19 @@ class _Frame:
             along /= along[-1]
         x = (MARGIN - self.side + along * span + slant * (source_rows - BODY / 2)).astype(np.float32)
         x = cv2.scaleAdd(noise(shape, 7, chance), wobble, x)
-        return cv2.remap(self._among_neighbours(line, chance), x, y, cv2.INTER_LINEAR)
+        ink = cv2.remap(self._among_neighbours(line, chance), x, y, cv2.INTER_LINEAR)
+        if chance.random() < 0.1 * self.severity:  # One end prints, or scans, paler.
+            ink = (ink * (1 - chance.uniform(0.1, 0.35) * (curl + 0.5))).astype(np.uint8)
+        return ink
 
     def _among_neighbours(self, line: Pixels, chance: Random) -> Pixels:
         sheet = np.zeros((2 * HEIGHT, line.shape[1]), np.uint8)
         top = HEIGHT // 2
         sheet[top : top + HEIGHT] = line
         if chance.random() < 0.09 * self.severity:
-            underline(sheet, top + BASELINE, chance)
+            clutter.underline(sheet, top + BASELINE, chance)
+        if chance.random() < 0.03 * self.severity:
+            clutter.scribble(sheet, chance, darkest=190)
         _, _, _, ink_height = cv2.boundingRect(line)
         pitch = max(round(chance.uniform(1.65, 2.5) * BODY), min(ink_height, 2 * BODY))
         for offset in (top - pitch, top + pitch):

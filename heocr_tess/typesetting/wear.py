@@ -45,7 +45,7 @@ class Wear:
         dpi = lowest_dpi * (600 / lowest_dpi) ** chance.triangular(0, 1, 0.5)
         return cls(
             dpi=dpi,
-            spread=severity * chance.triangular(-0.22, 0.33, 0.08),
+            spread=severity * chance.triangular(-0.32, 0.35, 0.05),
             softness=0.5 + up_to(1.1),
             roughness=up_to(0.16),
             breaks=up_to(1, 0.45),
@@ -112,16 +112,3 @@ def _printed(clean: Pixels, wear: Wear, chance: Random) -> np.ndarray:
     ink -= np.float32(edge - 127.5 / gain)
     ink *= np.float32(gain / 255)
     return np.clip(ink, 0, 1, out=ink)
-
-
-def underline(canvas: Pixels, baseline: int, chance: Random) -> None:
-    """A reader's pen, or a printed rule."""
-    length = chance.uniform(0.15, 1) * canvas.shape[1]
-    xs = np.linspace(0, length, 12) + chance.uniform(0, canvas.shape[1] - length)
-    tremor = chance.choice((0, 0.8, 1.8))
-    drift = np.cumsum([chance.gauss(0, tremor) for _ in xs])
-    ys = baseline + chance.uniform(0.1, 0.5) * BODY + drift - drift.mean()
-    pen = np.zeros_like(canvas)
-    path = np.stack([xs, ys], axis=1).astype(np.int32)
-    cv2.polylines(pen, [path], False, chance.randint(150, 255), chance.randint(2, 4), cv2.LINE_AA)
-    np.maximum(canvas, pen, out=canvas)

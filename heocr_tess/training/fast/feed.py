@@ -18,6 +18,7 @@ from truth_order import to_truth_order
 
 Example = tuple[np.ndarray, list[int]]
 _BATCHES_SORTED_TOGETHER = 32
+_BLANKS = 0.025
 
 
 class Feed:
@@ -54,7 +55,8 @@ class Feed:
                 text = sample.text
             else:
                 assert self._typesetter
-                line, text = self._typesetter.line(seed, aspect)
+                blank = chance.random() < _BLANKS
+                line, text = (self._typesetter.blank if blank else self._typesetter.line)(seed, aspect)
             pixels = network_input(line, self._model.height)
             if chance.random() < 0.6:  # As an int8 model sees it, so that both kinds read alike.
                 np.clip(pixels, -1, 1, out=pixels)

@@ -1,0 +1,80 @@
+"""A transcription in the forms that placing needs, with the way back from each to its text."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from truth_order import MAQAF, MARKS, normalise
+
+GRAM = 8
+BETWEEN_WORKS = "\n"
+
+# Spelling varies in vav and yod, so they are left out, and letters that OCR confuses are one.
+_LOOK_ALIKE = ["א", "בכ", "גנ", "דרך", "החת", "ז", "ט", "ל", "מ", "םס", "ע", "פף", "צץ", "ק", "ש"]
+_LOOK_ALIKE += ["0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"]
+_NO_CLASS = 255
+_CLASSES = np.full(0x10000, _NO_CLASS, np.uint8)
+for _number, _members in enumerate(_LOOK_ALIKE):
+    _CLASSES[list(map(ord, _members))] = _number
+_IS_DENSE = np.ones(0x10000, bool)
+_IS_DENSE[list(map(ord, MARKS + " "))] = False
+
+
+def dense(text: str) -> str:
+    """Without marks or spaces, and with one dash: OCR is unsure of all three."""
+    return _dense(_codes(text))[0]
+
+
+def skeleton(text: str) -> bytes:
+    classes = _CLASSES[_codes(text)]
+    return classes[classes != _NO_CLASS].tobytes()
+
+
+def grams(text: str) -> tuple[np.ndarray, np.ndarray]:
+    """Each run of GRAM letters of the skeleton as one number, and where in `text` it starts."""
+    classes = _CLASSES[_codes(text)]
+    starts = np.flatnonzero(classes != _NO_CLASS).astype(np.uint32)
+    classes, count = classes[starts], max(0, len(starts) - GRAM + 1)
+    numbers = np.zeros(count, np.uint32)
+    for offset in range(GRAM):
+        numbers <<= 4
+        numbers |= classes[offset : offset + count]
+    return numbers, starts[:count]
+
+
+class Corpus:
+    def __init__(self, works: Iterable[str]) -> None:
+        self.text = BETWEEN_WORKS.join(["", *map(normalise, works), ""])
+        self.dense, self._places = _dense(_codes(self.text))
+        numbers, starts = grams(self.dense)
+        self._index = numbers.astype(np.uint64) << 32 | starts
+        self._index.sort()
+
+    def occurrences(self, numbers: np.ndarray, most: int) -> tuple[np.ndarray, ...]:
+        """For each hit: which of `numbers` it is, its place in `dense`, and how many share it."""
+        keys = numbers.astype(np.uint64) << 32
+        first, last = self._index.searchsorted(keys), self._index.searchsorted(keys | 0xFFFFFFFF)
+        counts = np.where(last - first > most, 0, last - first)
+        which = np.repeat(np.arange(len(numbers)), counts)
+        nth = np.arange(len(which)) - (counts.cumsum() - counts)[which]
+        return which, (self._index[first[which] + nth] & 0xFFFFFFFF).astype(np.int64), counts[which]
+
+    def between(self, start: int, end: int) -> str:
+        """The text, marks and spaces included, of a span of `dense`."""
+        return self.text[self._places[start] : self._places[end]].strip()
+
+    def is_break(self, place: int) -> bool:
+        """Whether a printed line may end before this place in `dense` without breaking a word."""
+        around = self.dense[place - 1 : place + 1]
+        return self.text[self._places[place] - 1] == " " or "-" in around or BETWEEN_WORKS in around
+
+
+def _codes(text: str) -> np.ndarray:
+    codes = np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32)
+    return np.minimum(codes, 0xFFFD).astype(np.uint16)
+
+
+def _dense(codes: np.ndarray) -> tuple[str, np.ndarray]:
+    places = np.flatnonzero(_IS_DENSE[codes]).astype(np.uint32)
+    text = codes[places].tobytes().decode("utf-16-le")
+    return text.replace(MAQAF, "-").replace("–", "-"), places

@@ -1,0 +1,1 @@
+"""Pages of lines in the formats that other tools read."""

@@ -1,0 +1,149 @@
+"""A page's lines: where they are, what they look like and what Tesseract reads in them."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from alignment import ocr
+from alignment.layout import Strip, find_strips, prepared
+from alignment.ocr import Box, Reading, Word
+from alignment.pages import Page, find_pages
+from heocr_base import tesseract
+from heocr_base.errors import InputError
+from heocr_base.images import Pixels
+from heocr_base.parallel import each
+
+log = logging.getLogger(__name__)
+
+Result = TypeVar("Result")
+_TESSERACT_PADDING = 4
+_SURE = 85  # A page read with less confidence is tried upside down.
+_NOT_PRINT = 50
+
+
+@dataclass(frozen=True)
+class TextLine:
+    """Coordinates are the scan's own."""
+
+    box: Box
+    baseline: list[tuple[int, int]]
+    block: int
+    words: list[Word]
+
+    @property
+    def text(self) -> str:
+        return ocr.text_of(self.words)
+
+    @property
+    def confidence(self) -> float:
+        return _confidence(self.words)
+
+
+@dataclass(frozen=True)
+class TextPage:
+    page: Page
+    size: tuple[int, int]
+    lines: list[TextLine]
+
+    @property
+    def text(self) -> str:
+        return "".join(f"{line.text}\n" for line in self.lines)
+
+
+def read_pages(
+    pages: Iterable[Path | str],
+    *,
+    model: Path | str = tesseract.DEFAULT_MODEL,
+    page_range: str | None = None,
+) -> Iterator[TextPage]:
+    """Each page's print, in reading order."""
+    found = tesseract.find_model(model)
+    return each_page(lambda page: read_page(page, found), find_pages(map(Path, pages), page_range))
+
+
+def read_page(page: Page, model: Path) -> TextPage:
+    scan = page.grey()
+    lines = (line for line, _ in recognise(scan, model))
+    return TextPage(page, (scan.shape[1], scan.shape[0]), list(filter(_is_print, lines)))
+
+
+def each_page(work: Callable[[Page], Result], pages: Sequence[Page]) -> Iterator[Result]:
+    """A page that cannot be opened is named and skipped, unless all are."""
+
+    def attempt(page: Page) -> Result | InputError:
+        try:
+            return work(page)
+        except InputError as error:
+            return error
+
+    failures = 0
+    for result in each(attempt, pages, "Reading", "page"):
+        if not isinstance(result, InputError):
+            yield result
+        elif (failures := failures + 1) == len(pages):
+            raise result
+        else:
+            log.warning("Skipping a page: %s", result)
+
+
+def recognise(scan: Pixels, model: Path, *, prepare: bool = True) -> list[tuple[TextLine, Pixels]]:
+    """Each line with its crop."""
+    if not prepare:
+        return [_as_tesseract_cut_it(scan, reading) for reading in ocr.read_page(scan, model)]
+    sheet = prepared(scan)
+    strips = find_strips(sheet)
+    readings = ocr.read_lines([strip.crop for strip in strips], model, literal=True)
+    if _upside_down(strips, readings, model):
+        strips = find_strips(prepared(scan, sheet.quarter_turns + 2))
+        readings = ocr.read_lines([strip.crop for strip in strips], model, literal=True)
+    pairs = zip(strips, readings, strict=True)
+    return [(_located(strip, reading, scan), strip.crop) for strip, reading in pairs if reading.words]
+
+
+def _upside_down(strips: list[Strip], readings: list[Reading], model: Path) -> bool:
+    longest = sorted(range(len(strips)), key=lambda n: -strips[n].crop.shape[1])[:4]
+    upright = _confidence([word for n in longest for word in readings[n].words])
+    if upright >= _SURE:
+        return False
+    turned = ocr.read_lines([strips[n].crop[::-1, ::-1] for n in longest], model, literal=True)
+    return _confidence([word for reading in turned for word in reading.words]) > upright + 10
+
+
+def _located(strip: Strip, reading: Reading, scan: Pixels) -> TextLine:
+    def box(left: int, right: int) -> Box:
+        columns = np.linspace(left, right, 8).astype(int)
+        points = np.vstack([strip.points(columns, -0.9), strip.points(columns, 0.95)])
+        (x0, y0), (x1, y1) = on_scan(points.min(axis=0)), on_scan(points.max(axis=0))
+        return x0, y0, x1, y1
+
+    def on_scan(points: np.ndarray) -> list:
+        return np.clip(np.rint(points), 0, scan.shape[::-1]).astype(int).tolist()
+
+    width = strip.crop.shape[1]
+    baseline = on_scan(strip.points(np.linspace(0, width, 5).astype(int), 0.5))
+    words = [replace(word, box=box(word.box[0], word.box[2])) for word in reading.words]
+    return TextLine(box(0, width), [(x, y) for x, y in baseline], strip.block, words)
+
+
+def _as_tesseract_cut_it(scan: Pixels, reading: Reading) -> tuple[TextLine, Pixels]:
+    left, top, right, bottom = reading.box
+    rows = slice(max(0, top - _TESSERACT_PADDING), bottom + _TESSERACT_PADDING)
+    columns = slice(max(0, left - _TESSERACT_PADDING), right + _TESSERACT_PADDING)
+    base = bottom - (bottom - top) // 4
+    line = TextLine(reading.box, [(left, base), (right, base)], reading.block, reading.words)
+    return line, scan[rows, columns]
+
+
+def _confidence(words: Sequence[Word]) -> float:
+    length = sum(len(word.text) for word in words)
+    return sum(word.confidence * len(word.text) for word in words) / max(length, 1)
+
+
+def _is_print(line: TextLine) -> bool:
+    """Handwriting, ornaments and dirt read as a few doubtful characters."""
+    letters = sum(map(str.isalnum, line.text))
+    return letters > 0 and line.confidence > (_NOT_PRINT if letters > 3 else 80) - min(letters, 25)

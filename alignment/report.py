@@ -1,0 +1,37 @@
+"""LINES/report.html, where a person reviews the lines."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from alignment import cache
+from alignment.differences import marked
+from alignment.line import Line
+from heocr_base import files
+from truth_order import fold
+
+FILE = "report.html"
+
+
+def write(folder: Path, lines: Sequence[Line], pages: dict[str, Any], summary: str) -> None:
+    from jinja2 import Environment, FileSystemLoader
+
+    book = {
+        "id": files.fingerprint(folder.absolute()),
+        "cache": cache.FOLDER,
+        "format": files.FORMAT,
+        "pages": [{"name": name, "key": page["key"], "size": page["size"]} for name, page in pages.items()],
+        "lines": list(map(_shown, lines)),
+    }
+    environment = Environment(loader=FileSystemLoader(Path(__file__).parent / "review"), autoescape=True)
+    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
+    page = environment.get_template("report.html")
+    files.write(folder / FILE, page.render(name=folder.absolute().name, summary=summary, book=book))
+
+
+def _shown(line: Line) -> dict[str, Any]:
+    shown = {key: getattr(line, key) for key in ("id", "page", "box", "crop", "text", "score")}
+    shown |= {"reason": line.reason or "", "corrected": line.corrected}
+    if fold(line.text) != fold(line.ocr):
+        shown |= {"label": marked(line.text, line.ocr), "ocr": marked(line.ocr, line.text)}
+    return shown

@@ -1,0 +1,19 @@
+"""What the aligner may be told. A recipe's [align] table has these keys."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from heocr_base.settings import Settings
+from heocr_base.tesseract import DEFAULT_MODEL
+
+
+class AlignSettings(Settings):
+    model: str = DEFAULT_MODEL
+    prepare: bool = True
+    check: bool = True
+    min_score: float = Field(0.7, ge=0, le=1)
+    min_similarity: float = Field(0.6, ge=0, le=1)
+    max_height: float | None = Field(None, gt=0)  # Times the page's median line.
+    niqqud: Literal["as printed", "none"] = "as printed"
+    latin: bool = True

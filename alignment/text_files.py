@@ -1,0 +1,34 @@
+"""Text files as people save them."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import regex
+from charset_normalizer import from_bytes
+
+from heocr_base.errors import InputError
+from truth_order import strip_marks
+
+MAX_BYTES = 200_000_000
+_ENCODINGS = ["utf_8", "utf_16", "cp1255"]
+
+
+def read_text(path: Path) -> str:
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path} is over the limit of {MAX_BYTES:,} bytes. Split it into works.")
+    # Niqqud looks like noise to the library's sanity check, so that is switched off.
+    decoded = from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=float("inf")).best()
+    if decoded is None or "\0" in str(decoded):
+        raise InputError(f"{path} is not UTF-8, UTF-16 or Windows-1255 text. Save it as UTF-8.")
+    return str(decoded)
+
+
+def refuse_visual_order(texts: Iterable[str], where: object) -> None:
+    """Final letters end Hebrew words, so in text stored backwards they begin them."""
+    sample = strip_marks(" ".join(text[:50_000] for text in texts))
+    starts = len(regex.findall(r"(?<![א-ת])[ךםןףץ][א-ת]{2}", sample))
+    if starts >= 3 and starts > 2 * len(regex.findall(r"[א-ת]{2}[ךםןףץ](?![א-ת])", sample)):
+        raise InputError(
+            f"{where} is stored in visual order: its words are spelt backwards. "
+            "Save it in reading (logical) order."
+        )

@@ -1,0 +1,93 @@
+"""A text set as the worn pages of a book, with the truth about every line."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from random import Random
+
+import cv2
+import numpy as np
+
+from heocr_base import files, images
+from heocr_base.parallel import chunks, each
+from heocr_tess.typesetting.compose import HEIGHT, MARGIN, can_set, compose, natural_width
+from heocr_tess.typesetting.faces import BODY, Role, shelf
+from heocr_tess.typesetting.style import Style
+from heocr_tess.typesetting.wear import Wear, scanned
+from truth_order import LETTERS, is_pointed, normalise
+
+_BORDER = 3 * BODY
+
+
+@dataclass(frozen=True)
+class Design:
+    style: Style
+    wear: Wear
+    measure: int = 38 * BODY
+    lines_per_page: int = 28
+    columns: int = 1
+    head: str = ""
+
+    @classmethod
+    def random(cls, seed: int, role: Role = Role.TEST, severity: float = 0.7) -> "Design":
+        chance = Random(f"book {seed}")
+        style = replace(Style.random(shelf(role), chance), emphasised=0.01, space=0.45, borrowed="")
+        return cls(style, Wear.random(chance, severity, lowest_dpi=220))
+
+
+def write_book(text: str, design: Design, folder: Path) -> list[Path]:
+    """Page images, each with a .ref.txt that has its lines as printed."""
+    paragraphs = (normalise(paragraph).split() for paragraph in text.splitlines())
+    lines = [line for words in paragraphs for line in _broken(words, design)]
+    pages = chunks(lines, design.lines_per_page * design.columns)
+
+    def write(number: int) -> Path:
+        head = [f"{number + 1} {design.head}"] if design.head else []
+        path = folder / f"page{number + 1}.png"
+        files.write(path, images.png(_page(head, pages[number], design, Random(number))))
+        printed = [*head, *(line for line, _ in pages[number])]
+        files.write(path.with_suffix(".ref.txt"), "".join(f"{line}\n" for line in printed))
+        return path
+
+    return list(each(write, range(len(pages)), "Typesetting", "page"))
+
+
+def _broken(words: list[str], design: Design) -> Iterator[tuple[str, bool]]:
+    """A paragraph's lines, each with whether it is full."""
+    line: list[str] = []
+    room = float(design.measure)
+    for word in filter(lambda word: can_set(word, design.style), words):
+        if line and natural_width(word, design.style) > room:
+            is_long = len(word) > 5 and all(letter in LETTERS for letter in word[:5])
+            if is_long and natural_width(word[:3] + "-", design.style) < room:
+                line, word = [*line, word[:3] + "-"], word[3:]
+            yield " ".join(line), True
+            line, room = [], design.measure
+        line.append(word)
+        room -= natural_width(word, design.style)
+    if line:
+        yield " ".join(line), False
+
+
+def _page(
+    head: list[str], lines: Sequence[tuple[str, bool]], design: Design, chance: Random
+) -> np.ndarray:
+    pitch = round(BODY * (2.3 if any(is_pointed(line) for line, _ in lines) else 1.9))
+    column_width = design.measure + 2 * BODY
+    width = design.columns * column_width + 2 * _BORDER
+    page = np.zeros((pitch * (design.lines_per_page + 2) + 2 * _BORDER, width), np.uint8)
+
+    def stamp(ink: np.ndarray, row: int, right: int) -> None:
+        top, ink = _BORDER // 2 + row * pitch, ink[:, -right:]
+        area = page[top : top + HEIGHT, right - ink.shape[1] : right]
+        np.maximum(area, ink, out=area)
+
+    for line in head:
+        ink = compose(line, design.style, chance)
+        stamp(ink, 0, (width + ink.shape[1]) // 2)
+    for number, (line, full) in enumerate(lines):
+        column, row = divmod(number, design.lines_per_page)
+        ink = compose(line, design.style, chance, design.measure if full else None)
+        stamp(ink, row + 2, width - _BORDER - column * column_width - BODY + MARGIN)
+    skew = cv2.getRotationMatrix2D((width / 2, len(page) / 2), chance.gauss(0, 0.4), 1)
+    return scanned(cv2.warpAffine(page, skew, page.shape[::-1]), design.wear, chance)
