@@ -57,7 +57,9 @@ def align_book(
         else:
             corpus, cache = Corpus(map(read_work, texts)), Cache(folder)
             found = list(
-                each_page(lambda scan: cache.page(scan, model, reader, prepare=settings.prepare), scans)
+                each_page(
+                    lambda scan: cache.page(scan, model, reader, prepare=settings.prepare), scans
+                )
             )
             lines, findings = _labelled(found, corpus, cache, settings, scorer)
             if not any(line.kept or line.score > 0.8 for line in lines):
@@ -66,7 +68,9 @@ def align_book(
                     f"{texts[0].parent if texts[1:] else texts[0]}. Check that the text is of this book."
                 )
             facts = {"inputs": inputs, "settings": settings.model_dump(), **_origins(found)}
-            summary = store.save(folder, lines, facts | {"summary": {"pages": len(found), **findings}})
+            summary = store.save(
+                folder, lines, facts | {"summary": {"pages": len(found), **findings}}
+            )
     if not summary.kept:
         raise NothingMatches(f"{summary}\nNo line was kept. {folder / 'report.html'} shows why.")
     return summary
@@ -99,7 +103,9 @@ def _labelled(
     scorer: Scorer | None,
 ) -> tuple[list[Line], dict[str, Any]]:
     placements = iter(place([line.ocr for page in found for line in page.lines], corpus))
-    pages = [(page, _filtered(page, [next(placements) for _ in page.lines], settings)) for page in found]
+    pages = [
+        (page, _filtered(page, [next(placements) for _ in page.lines], settings)) for page in found
+    ]
     findings: dict[str, Any] = {"other_edition": False, "label_error": None}
     if not settings.check:
         return [line for _, lines in pages for line in lines], findings
@@ -113,7 +119,9 @@ def _labelled(
         weighed = cache.evidence(list(disputes.values()), scorer) if disputes else []
         return dict(zip(disputes, weighed, strict=True))
 
-    evidence = {name: one for page in each(examine, pages, "Checking", "page") for name, one in page.items()}
+    evidence = {
+        name: one for page in each(examine, pages, "Checking", "page") for name, one in page.items()
+    }
     judge = verdicts.Judge(list(evidence.values()))
     lines = [line for _, lines in pages for line in lines]
     checked = sum(line.kept for line in lines)
@@ -141,7 +149,9 @@ def _filtered(
             return replace(line, reason=verdicts.UNPLACED)
         label = placement.label
         scores = verdicts.score(label, seen.ocr), verdicts.similarity(label, seen.ocr)
-        reason = verdicts.filtered(placement, seen.ocr, *scores, seen.crop[2] / usual_height, settings)
+        reason = verdicts.filtered(
+            placement, seen.ocr, *scores, seen.crop[2] / usual_height, settings
+        )
         return replace(
             line,
             text=strip_marks(label) if settings.niqqud == "none" else label,

@@ -48,13 +48,19 @@ class Cache:
         if not (path.exists() and path.with_suffix(".png").exists()):
             self._recognise(page, model, key, prepare)
         record = files.read_record(path)
-        return FoundPage(page, key, tuple(record["size"]), [FoundLine(**row) for row in record["lines"]])
+        return FoundPage(
+            page, key, tuple(record["size"]), [FoundLine(**row) for row in record["lines"]]
+        )
 
     def crops(self, crops: Sequence[Crop]) -> list[Pixels]:
-        stacks = {key: images.read_grey(self._folder / f"{key}.png") for key in {c[0] for c in crops}}
+        stacks = {
+            key: images.read_grey(self._folder / f"{key}.png") for key in {c[0] for c in crops}
+        }
         return [stacks[key][top : top + height, :width] for key, top, height, width in crops]
 
-    def evidence(self, disputes: Sequence[tuple[FoundLine, str]], scorer: Scorer | None) -> list[Evidence]:
+    def evidence(
+        self, disputes: Sequence[tuple[FoundLine, str]], scorer: Scorer | None
+    ) -> list[Evidence]:
         """For lines of one page, each with its label."""
         if not scorer:
             return weigh([], [(label, line.ocr) for line, label in disputes], None)
@@ -67,7 +73,9 @@ class Cache:
             known |= dict(zip(new, map(astuple, weighed), strict=True))
             files.write_record(path, known)
         return [
-            Evidence([Doubt(*d) for d in typed], [Doubt(*d) for d in bare], planted and Doubt(*planted))
+            Evidence(
+                [Doubt(*d) for d in typed], [Doubt(*d) for d in bare], planted and Doubt(*planted)
+            )
             for typed, bare, planted in map(known.__getitem__, named)
         ]
 

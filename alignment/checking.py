@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from random import Random
 from typing import Protocol
 
-from alignment.differences import LOOK_ALIKES, Kind, differences
+from alignment.differences import LOOK_ALIKES, differences
 from heocr_base.images import Pixels
 from truth_order import LETTERS, fold, strip_marks
 
@@ -17,7 +17,9 @@ UNREADABLE = 99.0
 
 
 class Scorer(Protocol):
-    def __call__(self, crops: Sequence[Pixels], texts: Sequence[Sequence[str]]) -> list[list[float]]:
+    def __call__(
+        self, crops: Sequence[Pixels], texts: Sequence[Sequence[str]]
+    ) -> list[list[float]]:
         """The log-likelihood of each text for its crop; -inf for one that it cannot write."""
 
 
@@ -58,7 +60,12 @@ def weigh(
         weights = {text: answers[0] - answer for text, answer in zip(asked, answers, strict=False)}
         as_typed, unpointed, planted = (
             [
-                Doubt(d.kind, d.label, d.reading, min(UNREADABLE, weights.get(d.as_labelled, UNREADABLE)))
+                Doubt(
+                    d.kind,
+                    d.label,
+                    d.reading,
+                    min(UNREADABLE, weights.get(d.as_labelled, UNREADABLE)),
+                )
                 for d in found
             ]
             for found in versions

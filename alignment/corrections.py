@@ -74,5 +74,7 @@ def applied(folder: Path, lines: Sequence[Line], earlier: Sequence[Line]) -> lis
             decision = {"kept": bool(text), "reason": None if text else REJECTED, "corrected": True}
             on_page[place] = replace(on_page[place], text=text or on_page[place].text, **decision)  # type: ignore[arg-type]
     if strays:
-        log.warning("%d corrections in %s match no line of this run. They are kept.", strays, folder)
+        log.warning(
+            "%d corrections in %s match no line of this run. They are kept.", strays, folder
+        )
     return [line for on_page in pages.values() for line in on_page]

@@ -81,6 +81,8 @@ def _kind(label: str, reading: str) -> Kind:
         return Kind.FOOTNOTE
     if ours == theirs:
         return Kind.SPACING if label.strip() == reading.strip() else Kind.PUNCTUATION
-    if len(ours) == len(theirs) == 1 and any(ours in pair and theirs in pair for pair in LOOK_ALIKES):
+    if len(ours) == len(theirs) == 1 and any(
+        ours in pair and theirs in pair for pair in LOOK_ALIKES
+    ):
         return Kind.SPELLING if {ours, theirs} == {"ו", "י"} else Kind.LETTER
     return Kind.WORDS if (ours + theirs).strip("וי") else Kind.SPELLING

@@ -52,7 +52,9 @@ def export(lines: Path, kind: Format, out: Path, *, base_url: str, force: bool =
         terms = [*source.get("rights", ()), *source.get("credit", ())]
         terms += [source[key] for key in ("text_rights", "text_credit") if key in source]
         title = source.get("title") or lines.absolute().name
-        manifest = iiif.write(list(zip(pages, names, strict=True)), base_url.rstrip("/"), title, terms)
+        manifest = iiif.write(
+            list(zip(pages, names, strict=True)), base_url.rstrip("/"), title, terms
+        )
         files.write(out / "manifest.json", manifest)
     return len(pages)
 

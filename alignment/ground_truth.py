@@ -37,7 +37,9 @@ class Labelled:
 def read_ground_truth(folder: Path, scratch: Path) -> list[Labelled]:
     """Lines drawn in XML are cut out into `scratch`."""
     if not folder.is_dir():
-        raise InputError(f"{folder} is not a folder. Give one of lines, as `heocr-tess align` writes.")
+        raise InputError(
+            f"{folder} is not a folder. Give one of lines, as `heocr-tess align` writes."
+        )
     found = files.files_under(folder, (LABEL_SUFFIX, ".xml", *images.SUFFIXES))
     pictures = {_stem(path): path for path in found if path.suffix.lower() in images.SUFFIXES}
     lines = _pairs(folder, [path for path in found if path.name.endswith(LABEL_SUFFIX)], pictures)
@@ -78,7 +80,9 @@ def _pairs(folder: Path, labels: list[Path], pictures: dict[Path, Path]) -> list
     ]
 
 
-def _cut_out(path: Path, folder: Path, pictures: dict[Path, Path], scratch: Path) -> Iterator[Labelled]:
+def _cut_out(
+    path: Path, folder: Path, pictures: dict[Path, Path], scratch: Path
+) -> Iterator[Labelled]:
     page = _parse(path)
     if not page:
         return
@@ -92,17 +96,23 @@ def _cut_out(path: Path, folder: Path, pictures: dict[Path, Path], scratch: Path
     scan = images.read_grey(image)
     scale = scan.shape[1] / page.width if page.width else 1
     for number, line in enumerate(page.lines):
-        outline = np.clip(np.reshape(line.outline, (-1, 2)) * scale, 0, np.subtract(scan.shape[::-1], 1))
+        outline = np.clip(
+            np.reshape(line.outline, (-1, 2)) * scale, 0, np.subtract(scan.shape[::-1], 1)
+        )
         if len(outline) > 2 and normalise(line.text):
             crop = scratch / f"{files.fingerprint(path.absolute())}-{number}.png"
             files.write(crop, images.png(_inside(scan, outline.astype(np.int32))))
-            yield Labelled(crop, normalise(line.text), path, str(folder), str(path.relative_to(folder)))
+            yield Labelled(
+                crop, normalise(line.text), path, str(folder), str(path.relative_to(folder))
+            )
 
 
 def _parse(path: Path) -> DrawnPage | None:
     """None for XML of another kind, such as an export's METS file."""
     if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path} is over the limit of {MAX_BYTES:,} bytes. Export a file per page.")
+        raise InputError(
+            f"{path} is over the limit of {MAX_BYTES:,} bytes. Export a file per page."
+        )
     try:
         root = etree.fromstring(path.read_bytes(), etree.XMLParser(resolve_entities=False))
         reader = _READERS.get(etree.QName(root).localname)
@@ -110,7 +120,9 @@ def _parse(path: Path) -> DrawnPage | None:
             raise ValueError("it has several pages")
         return reader(root) if reader else None
     except (etree.XMLSyntaxError, KeyError, ValueError, OverflowError) as error:
-        raise InputError(f"{path} is not usable ALTO or PAGE XML ({error}). Export it again.") from error
+        raise InputError(
+            f"{path} is not usable ALTO or PAGE XML ({error}). Export it again."
+        ) from error
 
 
 def _inside(scan: np.ndarray, outline: np.ndarray) -> np.ndarray:

@@ -42,7 +42,9 @@ class Page:
 def find_pages(places: Iterable[Path], page_range: str | None = None) -> list[Page]:
     """In reading order, each with a name of its own that is safe in a file name."""
     paths = list(dict.fromkeys(path for place in places for path in _files_at(place)))
-    frames = [(path, frame, count) for path in paths for count in [_count(path)] for frame in range(count)]
+    frames = [
+        (path, frame, count) for path in paths for count in [_count(path)] for frame in range(count)
+    ]
     names = _names(paths)
     pages = [
         Page(names[path] + f"-{frame + 1:04}" * (count > 1), path.absolute(), frame)

@@ -43,7 +43,9 @@ def place(readings: Sequence[str], corpus: Corpus) -> list[Placement | None]:
         ends = [before.end for before in placed[max(0, number - _NEIGHBOURS) : number] if before]
         here = placed[number]
         if starts and not (here and (here.start in ends or here.end in starts)):
-            placed[number] = _best(lines[number], corpus, [here.start] if here else [], ends, starts)
+            placed[number] = _best(
+                lines[number], corpus, [here.start] if here else [], ends, starts
+            )
     return _labelled(placed, corpus)
 
 
@@ -130,7 +132,8 @@ def _labelled(placed: list[Placement | None], corpus: Corpus) -> list[Placement 
             replace(
                 placement,
                 label=label + "-" * placement.broken,
-                starts_mid_word=not corpus.is_break(placement.start) and placement.start not in breaks,
+                starts_mid_word=not corpus.is_break(placement.start)
+                and placement.start not in breaks,
                 repeated=claims[placement.start, placement.end] > 2,
             )
         )

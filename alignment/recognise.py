@@ -101,7 +101,9 @@ def recognise(scan: Pixels, model: Path, *, prepare: bool = True) -> list[tuple[
         strips = find_strips(prepared(scan, sheet.quarter_turns + 2))
         readings = ocr.read_lines([strip.crop for strip in strips], model, literal=True)
     pairs = zip(strips, readings, strict=True)
-    return [(_located(strip, reading, scan), strip.crop) for strip, reading in pairs if reading.words]
+    return [
+        (_located(strip, reading, scan), strip.crop) for strip, reading in pairs if reading.words
+    ]
 
 
 def _upside_down(strips: list[Strip], readings: list[Reading], model: Path) -> bool:

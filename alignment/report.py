@@ -20,10 +20,14 @@ def write(folder: Path, lines: Sequence[Line], pages: dict[str, Any], summary: s
         "id": files.fingerprint(folder.absolute()),
         "cache": cache.FOLDER,
         "format": files.FORMAT,
-        "pages": [{"name": name, "key": page["key"], "size": page["size"]} for name, page in pages.items()],
+        "pages": [
+            {"name": name, "key": page["key"], "size": page["size"]} for name, page in pages.items()
+        ],
         "lines": list(map(_shown, lines)),
     }
-    environment = Environment(loader=FileSystemLoader(Path(__file__).parent / "review"), autoescape=True)
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent / "review"), autoescape=True
+    )
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     page = environment.get_template("report.html")
     files.write(folder / FILE, page.render(name=folder.absolute().name, summary=summary, book=book))

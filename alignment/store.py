@@ -31,7 +31,9 @@ class Summary:
         if self.label_error is not None:
             rows.append(f"An estimated {self.label_error:.1%} of the kept labels are wrong.")
         if self.other_edition:
-            rows.append("The transcription seems to be of another edition: its spelling often differs.")
+            rows.append(
+                "The transcription seems to be of another edition: its spelling often differs."
+            )
         return "\n".join(rows)
 
 
@@ -45,7 +47,9 @@ def about(folder: Path) -> dict[str, Any]:
 def state(folder: Path) -> str:
     """Changes when a person edits, adds or removes anything that the aligner answers for."""
     mine = (LABEL_SUFFIX, ".png", RECORDS, corrections.FILE, report.FILE)
-    return files.stamp(sorted((path for path in folder.iterdir() if path.name.endswith(mine)), key=str))
+    return files.stamp(
+        sorted((path for path in folder.iterdir() if path.name.endswith(mine)), key=str)
+    )
 
 
 def refuse_foreign(folder: Path) -> None:
@@ -85,7 +89,9 @@ def apply_corrections(folder: Path, saved: Sequence[Path]) -> Summary:
         lines = read_lines(folder)
         pages = {line.page for line in lines}
         if strange := next((row.page for row in new if row.page not in pages), None):
-            raise InputError(f"{folder} has no page {strange!r}. Are these another book's corrections?")
+            raise InputError(
+                f"{folder} has no page {strange!r}. Are these another book's corrections?"
+            )
         corrections.add(folder, corrections.hand_edits(folder, lines))
         corrections.add(folder, new)
         return save(folder, lines, facts | {"inputs": ""})

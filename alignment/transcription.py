@@ -68,7 +68,9 @@ def read_work(path: Path) -> str:
 def html_text(markup: str) -> str:
     parser = html.HTMLParser(encoding="utf-8", remove_comments=True, huge_tree=True)
     # Ben-Yehuda nests one document in another, and a parser stops at the first end tag.
-    root = html.document_fromstring(f"<div>{re.sub('(?i)</(html|body)>', '', markup)}".encode(), parser)
+    root = html.document_fromstring(
+        f"<div>{re.sub('(?i)</(html|body)>', '', markup)}".encode(), parser
+    )
     unprinted = list(root.iter("head", "title", "script", "style"))
     unprinted += (found for name in _UNPRINTED_CLASSES.split() for found in root.find_class(name))
     markers = (found for name in _MARKER_CLASSES.split() for found in root.find_class(name))
@@ -101,6 +103,10 @@ def _unless_footnote_marker(digits: re.Match[str]) -> str:
     """Ben-Yehuda's text marks a note with bare digits stuck to a word."""
     text, start, end = digits.string, digits.start(), digits.end()
     word = _WORD_BEFORE.search(text[max(0, start - 20) : start])
-    ends_word = word and not _PREFIXES.fullmatch(word[0]) and not re.match(r"[.,:/]\d", text[end : end + 2])
-    starts_word = not text[start - 1 : start].strip() and re.match(f"[{_HEBREW}]{{2}}", text[end : end + 2])
+    ends_word = (
+        word and not _PREFIXES.fullmatch(word[0]) and not re.match(r"[.,:/]\d", text[end : end + 2])
+    )
+    starts_word = not text[start - 1 : start].strip() and re.match(
+        f"[{_HEBREW}]{{2}}", text[end : end + 2]
+    )
     return "" if len(digits[0]) < 4 and (ends_word or starts_word) else digits[0]

@@ -62,7 +62,8 @@ def filtered(
         "low similarity": similarity < settings.min_similarity,
         "too tall": height > (settings.max_height or math.inf),
         "no letters": not any(map(str.isalpha, label)),
-        UNCERTAIN_ENDS: placement.starts_mid_word or not (settings.check or _ends_agree(label, reading)),
+        UNCERTAIN_ENDS: placement.starts_mid_word
+        or not (settings.check or _ends_agree(label, reading)),
     }
     return next((reason for reason, holds in faults.items() if holds), None)
 
@@ -104,7 +105,10 @@ class Judge:
             label, doubts = strip_marks(label), evidence.unpointed
         worst = max(doubts, key=self._excess, default=None)
         if worst and self._excess(worst) > 0:
-            return label, UNCHECKED if worst.weight == UNREADABLE and not self._planted else worst.kind
+            return (
+                label,
+                UNCHECKED if worst.weight == UNREADABLE and not self._planted else worst.kind,
+            )
         return label, None
 
     def miss_rate(self) -> float | None:
@@ -114,7 +118,9 @@ class Judge:
 
     def _excess(self, doubt: Doubt) -> float:
         habit = _PER_DOUBLING * math.log2(max(1, self._habits[_swap(doubt)] / 2))
-        return doubt.weight - self._unit * (_ALLOWED[Kind(doubt.kind)] + min(habit, _MOST_FOR_HABIT))
+        return doubt.weight - self._unit * (
+            _ALLOWED[Kind(doubt.kind)] + min(habit, _MOST_FOR_HABIT)
+        )
 
 
 def _swap(doubt: Doubt) -> str:

@@ -13,7 +13,19 @@ from PIL import Image, ImageOps
 from heocr_base.errors import InputError
 
 Pixels = np.ndarray
-SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".jp2", ".j2k", ".bmp", ".webp", ".pnm", ".pgm")
+SUFFIXES = (
+    ".png",
+    ".jpg",
+    ".jpeg",
+    ".tif",
+    ".tiff",
+    ".jp2",
+    ".j2k",
+    ".bmp",
+    ".webp",
+    ".pnm",
+    ".pgm",
+)
 MAX_PIXELS = 170_000_000  # An A2 sheet at 600 dpi has 139 million.
 
 warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # MAX_PIXELS is checked instead.

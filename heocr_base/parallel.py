@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -22,8 +22,11 @@ def progress(title: str | None, total: int | None, unit: str, done: int = 0) -> 
 
 
 def each(
-    work: Callable[[Item], Result], items: Sequence[Item], title: str | None = None, unit: str = "it"
-) -> Iterator[Result]:
+    work: Callable[[Item], Result],
+    items: Sequence[Item],
+    title: str | None = None,
+    unit: str = "it",
+) -> Generator[Result, None, None]:
     """Results in order. Few are in flight at once, so a failure or Ctrl-C stops the rest."""
     pending: deque[Future[Result]] = deque()
     pool = ThreadPoolExecutor(cores())

@@ -8,7 +8,8 @@ from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError, 
 from heocr_base.errors import InputError
 
 # Safe as a file name and after `tesseract -l`, where + and ~ have meanings.
-Name = Annotated[str, StringConstraints(pattern=r"^\w[\w-]*$", max_length=80)]
+_NAME = r"^\w[\w-]*$"
+Name = Annotated[str, StringConstraints(pattern=_NAME, max_length=80)]
 
 
 class Settings(BaseModel):
@@ -29,8 +30,10 @@ class Settings(BaseModel):
             return cls.model_validate(given)
         except ValidationError as error:
             first = error.errors()[0]
-            key = ".".join(str(part + 1 if isinstance(part, int) else part) for part in first["loc"])
+            key = ".".join(
+                str(part + 1 if isinstance(part, int) else part) for part in first["loc"]
+            )
             cause = first["msg"].removeprefix("Value error, ")
-            if first["type"] == "string_pattern_mismatch":
+            if first.get("ctx", {}).get("pattern") == _NAME:
                 cause = "use only letters, digits, _ and -"
             raise InputError(": ".join(filter(None, (where, key, cause)))) from None

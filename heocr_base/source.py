@@ -47,4 +47,6 @@ class Source(Settings):
     def terms(self) -> dict[str, object]:
         """What travels on to the lines and the model."""
         wanted = {"origin", "title", "rights", "credit", "accepted_by_user"}
-        return self.model_dump(include=wanted | {"text_rights", "text_credit"}, exclude_defaults=True)
+        return self.model_dump(
+            include=wanted | {"text_rights", "text_credit"}, exclude_defaults=True
+        )

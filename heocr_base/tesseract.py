@@ -19,6 +19,7 @@ INSTALL_ADVICE = (
 
 # OpenMP slows Tesseract down; one process a core is faster.
 os.environ.setdefault("OMP_THREAD_LIMIT", "1")
+_running: set[subprocess.Popen[str]] = set()
 
 
 def require(*programs: str) -> None:
@@ -40,6 +41,7 @@ def run(program: str, *arguments: object, on_line: Callable[[str], None] | None 
         encoding="utf-8",
         errors="replace",
     ) as process:
+        _running.add(process)
         try:
             for line in process.stdout or ():
                 printed.append(line)
@@ -48,10 +50,18 @@ def run(program: str, *arguments: object, on_line: Callable[[str], None] | None 
         except BaseException:
             process.kill()
             raise
+        finally:
+            _running.discard(process)
     if process.returncode:
         last_words = "".join(printed[-5:]).strip()
         raise ToolError(f"{program} failed with status {process.returncode}: {last_words}")
     return "".join(printed)
+
+
+def stop_all() -> None:
+    """So that an interrupt need not wait for other threads' programs, which can run for hours."""
+    for process in list(_running):
+        process.kill()
 
 
 @cache

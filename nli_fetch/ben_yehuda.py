@@ -71,19 +71,27 @@ class _Dump:
 
     def _of_edition(self, edition: str) -> set[str]:
         wanted = _words(edition)
-        return {work for work, stated in self._editions.items() if wanted.strip() and wanted in stated}
+        return {
+            work for work, stated in self._editions.items() if wanted.strip() and wanted in stated
+        }
 
     @cached_property
     def _editions(self) -> dict[str, str]:
         """By id, since the catalogue's paths can be wrong."""
         folder = self._path if self._path.is_dir() else self._path.parent
         beside = (place / "pseudocatalogue.csv" for place in (folder, folder.parent))
-        path = next(filter(Path.exists, beside), None) or self._local(self._services.catalogue, ".csv")
+        path = next(filter(Path.exists, beside), None) or self._local(
+            self._services.catalogue, ".csv"
+        )
         try:
             with path.open(encoding="utf-8-sig", newline="") as rows:
-                return {row["ID"]: _words(row["source_edition"] or "") for row in csv.DictReader(rows)}
+                return {
+                    row["ID"]: _words(row["source_edition"] or "") for row in csv.DictReader(rows)
+                }
         except (KeyError, ValueError, csv.Error) as error:
-            raise InputError(f"{path} is not the dump's catalogue. Delete or replace it.") from error
+            raise InputError(
+                f"{path} is not the dump's catalogue. Delete or replace it."
+            ) from error
 
     def _local(self, place: str, suffix: str, sha256: str | None = None) -> Path:
         if not re.match("https?://", place):

@@ -59,12 +59,16 @@ def fetch_scans(
         return _save_pages(saved, book, wanted, request)
 
 
-def fetch_texts(selectors: Sequence[str], book: Path, *, services: Services | None = None) -> Source:
+def fetch_texts(
+    selectors: Sequence[str], book: Path, *, services: Services | None = None
+) -> Source:
     """Each selector is a Ben-Yehuda work's id or link, an author's folder, or an edition."""
     services, request = services or Services.from_environment(), files.fingerprint(selectors)
     with files.working_in(book):
         saved = Source.of(book)
-        if saved.texts_request == request and all((book / "text" / n).exists() for n in saved.texts):
+        if saved.texts_request == request and all(
+            (book / "text" / n).exists() for n in saved.texts
+        ):
             return saved
         texts = {}
         for origin, content in ben_yehuda.works(selectors, services):
@@ -102,7 +106,9 @@ def fetch_wikisource(
         else:
             pages = list(wiki.proofread(within(wiki.titles(index), page_range)))
         if not pages:
-            raise InputError(f"{index} has no proofread pages there. Choose another Index or range.")
+            raise InputError(
+                f"{index} has no proofread pages there. Choose another Index or range."
+            )
         terms = {"text_rights": wikisource.RIGHTS, "text_credit": wikisource.CREDIT}
         saved = saved.updated(book, origin=index, title=index, text_by_page=True, **terms)
         for page in pages:
@@ -146,7 +152,9 @@ def _save_pages(
                     files.write(path := book / "pages" / f"{number:05}{suffix}", content)
             except ServiceError as error:
                 failures, complete = failures + 1, False
-                if isinstance(error, Unreachable) or failures >= min(_FAILURES_IN_A_ROW, len(wanted)):
+                if isinstance(error, Unreachable) or failures >= min(
+                    _FAILURES_IN_A_ROW, len(wanted)
+                ):
                     raise
                 log.warning("Page %d is left out until the next run: %s", number, error)
                 continue

@@ -42,7 +42,9 @@ class Manifest:
     def __post_init__(self) -> None:
         kind = _text(self.document.get("type") or self.document.get("@type"))
         if kind.endswith("Collection"):
-            members = _objects([self.document.get(key) for key in ("items", "manifests", "members")])
+            members = _objects(
+                [self.document.get(key) for key in ("items", "manifests", "members")]
+            )
             raise InputError(
                 f"{self.url} is a collection, not a book. "
                 f"Fetch its manifests one at a time: {', '.join(map(_id, members[:10]))}"
@@ -60,8 +62,12 @@ class Manifest:
 
     @property
     def credit(self) -> list[str]:
-        statements = [part.get("value") for part in _objects(self.document.get("requiredStatement"))]
-        return [text for text in map(_text, [self.document.get("attribution"), *statements]) if text]
+        statements = [
+            part.get("value") for part in _objects(self.document.get("requiredStatement"))
+        ]
+        return [
+            text for text in map(_text, [self.document.get("attribution"), *statements]) if text
+        ]
 
     def scans(self, get: Callable[[str], Document]) -> list[Scan]:
         """In reading order. `get` fetches the volumes that are given by reference."""

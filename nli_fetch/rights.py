@@ -38,7 +38,7 @@ def stated(manifest: Manifest) -> str:
 def check(manifest: Manifest, *, from_nli: bool, accepted: bool) -> None:
     if from_nli and manifest.rights != [FREE_USE]:
         raise RightsError(
-            f"{manifest.url} is not under NLI's \"public domain, free use\" licence "
+            f'{manifest.url} is not under NLI\'s "public domain, free use" licence '
             f"(rights: {stated(manifest)}). Choose a record that is."
         )
     if not (is_open(manifest) or accepted):

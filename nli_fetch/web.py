@@ -68,7 +68,9 @@ class Client:
         for _ in range(_ATTEMPTS):
             try:
                 data = b"".join(self._chunks(url, MAX_IMAGE))
-                with Image.open(io.BytesIO(data), formats=list(_SUFFIXES.keys() - {"MPO"})) as image:
+                with Image.open(
+                    io.BytesIO(data), formats=list(_SUFFIXES.keys() - {"MPO"})
+                ) as image:
                     image.load()
                     return data, _SUFFIXES[image.format or ""]
             except (Garbled, OSError, SyntaxError, ValueError, Image.DecompressionBombError):

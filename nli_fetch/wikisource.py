@@ -57,7 +57,9 @@ class Wiki:
     def _pages(self, key: str, wanted: Sequence[object]) -> Iterator[dict[str, Any]]:
         for some in chunks(wanted, _PAGES_PER_QUERY):
             chosen = {key: "|".join(map(str, some))}
-            answer = self._ask("query", prop="proofread|imageforpage|revisions", rvprop="ids", **chosen)
+            answer = self._ask(
+                "query", prop="proofread|imageforpage|revisions", rvprop="ids", **chosen
+            )
             if gone := answer.get("badrevids"):
                 raise InputError(f"Wikisource has no revision {', '.join(gone)}. Check the recipe.")
             yield from answer.get("pages", ())
@@ -73,7 +75,9 @@ class Wiki:
                 urljoin(self._api, images.get(size) or images["thumbnail"]),
             )
         except (KeyError, IndexError, AttributeError) as error:
-            raise Garbled(f"Wikisource has no scan of {page.get('title')}. Leave it out.") from error
+            raise Garbled(
+                f"Wikisource has no scan of {page.get('title')}. Leave it out."
+            ) from error
 
     def _ask(self, action: str, **query: object) -> dict[str, Any]:
         answer = self.client.json(self._api, action=action, format="json", formatversion=2, **query)

@@ -25,25 +25,42 @@ def write(pages: Iterable[TextPage], image: str) -> bytes:
         )
         space, (width, height) = E.PrintSpace(*blocks, **_place((0, 0, *page.size))), page.size
         layout.append(
-            E.Page(space, ID=next(ids), PHYSICAL_IMG_NR=str(number), WIDTH=str(width), HEIGHT=str(height))
+            E.Page(
+                space,
+                ID=next(ids),
+                PHYSICAL_IMG_NR=str(number),
+                WIDTH=str(width),
+                HEIGHT=str(height),
+            )
         )
-    description = E.Description(E.MeasurementUnit("pixel"), E.sourceImageInformation(E.fileName(image)))
+    description = E.Description(
+        E.MeasurementUnit("pixel"), E.sourceImageInformation(E.fileName(image))
+    )
     return common.serialised(E.alto(description, layout))
 
 
 def _line(line: TextLine, ids: Iterator[str]) -> etree._Element:
     outline = E.Shape(E.Polygon(POINTS=common.points_text(common.corners(line.box))))
     baseline = common.points_text(line.baseline)
-    element = E.TextLine(outline, ID=next(ids), BASELINE=baseline, BASEDIRECTION="rtl", **_place(line.box))
+    element = E.TextLine(
+        outline, ID=next(ids), BASELINE=baseline, BASEDIRECTION="rtl", **_place(line.box)
+    )
     for position, word in enumerate(line.words):
         element.extend([E.SP()] * bool(position))
-        element.append(E.String(CONTENT=word.text, WC=f"{word.confidence / 100:.2f}", **_place(word.box)))
+        element.append(
+            E.String(CONTENT=word.text, WC=f"{word.confidence / 100:.2f}", **_place(word.box))
+        )
     return element
 
 
 def _place(box: Box) -> dict[str, str]:
     left, top, right, bottom = box
-    return {"HPOS": str(left), "VPOS": str(top), "WIDTH": str(right - left), "HEIGHT": str(bottom - top)}
+    return {
+        "HPOS": str(left),
+        "VPOS": str(top),
+        "WIDTH": str(right - left),
+        "HEIGHT": str(bottom - top),
+    }
 
 
 def read(root: etree._Element) -> DrawnPage:

@@ -26,7 +26,9 @@ def write(pages: Iterable[TextPage]) -> bytes:
             E.p(_is("ocr_par", box), *map(_line, lines), dir="rtl", lang="he")
             for box, lines in common.blocks(page.lines)
         )
-        body.append(E.div(_is("ocr_page", (0, 0, *page.size), f"; ppageno {number}"), "\n", *blocks))
+        body.append(
+            E.div(_is("ocr_page", (0, 0, *page.size), f"; ppageno {number}"), "\n", *blocks)
+        )
     return common.serialised(E.html(head, body))
 
 

@@ -11,7 +11,9 @@ from iiif_prezi3 import Manifest
 from alignment.recognise import TextPage
 
 
-def write(pages: Sequence[tuple[TextPage, str]], base: str, title: str, terms: Sequence[str]) -> bytes:
+def write(
+    pages: Sequence[tuple[TextPage, str]], base: str, title: str, terms: Sequence[str]
+) -> bytes:
     """Pages come with their image's file name. `base` is where the folder will be served."""
     statement = {"label": {"en": ["Rights and credit"]}, "value": {"none": list(terms)}}
     manifest = Manifest(
@@ -27,7 +29,9 @@ def write(pages: Sequence[tuple[TextPage, str]], base: str, title: str, terms: S
 def _canvas(page: TextPage, image: str) -> dict[str, Any]:
     canvas, size = f"{image}/canvas", {"width": page.size[0], "height": page.size[1]}
 
-    def annotations(motivation: str, placed: list[tuple[dict[str, Any], str]]) -> list[dict[str, Any]]:
+    def annotations(
+        motivation: str, placed: list[tuple[dict[str, Any], str]]
+    ) -> list[dict[str, Any]]:
         common = {"type": "Annotation", "motivation": motivation}
         items = [
             {"id": f"{canvas}/{motivation}/{number}", **common, "body": body, "target": target}

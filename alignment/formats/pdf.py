@@ -36,7 +36,10 @@ def _blank_font(document: Any, codes: dict[str, int]) -> Any:
     path = tesseract.tessdata() / "pdf.ttf"
     if not path.exists():
         raise ToolError(f"{path} is missing, and PDF output needs it. {tesseract.INSTALL_ADVICE}")
-    pairs = (f"1 beginbfchar <{n:04x}> <{c.encode('utf-16-be').hex()}> endbfchar" for c, n in codes.items())
+    pairs = (
+        f"1 beginbfchar <{n:04x}> <{c.encode('utf-16-be').hex()}> endbfchar"
+        for c, n in codes.items()
+    )
     to_unicode = "\n".join(
         [
             "/CIDInit /ProcSet findresource begin 12 dict begin begincmap /CMapType 2 def",
@@ -49,7 +52,9 @@ def _blank_font(document: Any, codes: dict[str, int]) -> Any:
         (ctypes.c_uint8 * len(content)).from_buffer_copy(content)
         for content in (path.read_bytes(), b"\0\1" * (len(codes) + 1))
     )
-    return raw.FPDFText_LoadCidType2Font(document, data, len(data), to_unicode.encode(), glyphs, len(glyphs))
+    return raw.FPDFText_LoadCidType2Font(
+        document, data, len(data), to_unicode.encode(), glyphs, len(glyphs)
+    )
 
 
 def _add_page(document: Any, font: Any, codes: dict[str, int], page: TextPage) -> None:
@@ -63,7 +68,9 @@ def _add_page(document: Any, font: Any, codes: dict[str, int], page: TextPage) -
         # From the left, as in any PDF: viewers put Hebrew back in reading order themselves.
         shown = [codes[character] for character in to_truth_order(line.text)]
         left, top, right, bottom = (edge * scale for edge in line.box)
-        height = min(bottom - top, 3 * (right - left) / sum(c not in MARKS for c in line.text + " "))
+        height = min(
+            bottom - top, 3 * (right - left) / sum(c not in MARKS for c in line.text + " ")
+        )
         text = raw.FPDFPageObj_CreateTextObj(document, font, 1)
         raw.FPDFText_SetCharcodes(text, (ctypes.c_uint32 * len(shown))(*shown), len(shown))
         raw.FPDFTextObj_SetTextRenderMode(text, raw.FPDF_TEXTRENDERMODE_INVISIBLE)

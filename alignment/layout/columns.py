@@ -58,7 +58,9 @@ def _best_gutter(letters: np.ndarray, size: float, lean: float) -> Gutter | None
     cell = size / _CELLS
     centres = np.stack([letters[:, 0] - lean * letters[:, 1], letters[:, 1]], axis=1)
     origin = (centres - letters[:, 2:4] / 2).min(axis=0)
-    low, high = (np.rint((centres + side * letters[:, 2:4] / 2 - origin) / cell) for side in (-1, 1))
+    low, high = (
+        np.rint((centres + side * letters[:, 2:4] / 2 - origin) / cell) for side in (-1, 1)
+    )
     covered = _covered(low.astype(int), high.astype(int))
     before = covered.cumsum(axis=1)
     # Rows with a column's worth of print to the left of a cell, and to its right.
@@ -69,7 +71,9 @@ def _best_gutter(letters: np.ndarray, size: float, lean: float) -> Gutter | None
     for width, least in _GUTTERS:
         blocked = cv2.dilate(covered, np.ones((1, round(width * _CELLS)), np.uint8)) > 0
         start = np.maximum.accumulate(np.where(blocked, rows, 0), axis=0)
-        lines = np.minimum(*(n - np.take_along_axis(n, start, axis=0) for n in flanks)) / (1.2 * _CELLS)
+        lines = np.minimum(*(n - np.take_along_axis(n, start, axis=0) for n in flanks)) / (
+            1.2 * _CELLS
+        )
         if lines.max() >= least and (not best or lines.max() > best.lines):
             end, column = np.unravel_index(lines.argmax(), lines.shape)
             equals = np.flatnonzero(lines[end] == lines.max())
@@ -79,7 +83,14 @@ def _best_gutter(letters: np.ndarray, size: float, lean: float) -> Gutter | None
             bottom = end + np.append(blocked[end:, middle], True).argmax()
             top, bottom = _between_lines(covered, top, 1), _between_lines(covered, bottom, -1)
             x, y = origin
-            best = Gutter(x + (middle + 0.5) * cell, lean, y + top * cell, y + bottom * cell, lines.max(), (len(column) - 1) * cell + width * size)
+            best = Gutter(
+                x + (middle + 0.5) * cell,
+                lean,
+                y + top * cell,
+                y + bottom * cell,
+                lines.max(),
+                (len(column) - 1) * cell + width * size,
+            )
     return best
 
 

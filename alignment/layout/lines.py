@@ -33,7 +33,9 @@ class Strip:
     def lies_on(self, other: "Strip") -> bool:
         x, y = self.middle[len(self.middle) // 2]
         column = int(x - other.middle[0, 0])
-        return 0 <= column < len(other.middle) and abs(other.middle[column, 1] - y) < 0.7 * other.size
+        return (
+            0 <= column < len(other.middle) and abs(other.middle[column, 1] - y) < 0.7 * other.size
+        )
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,9 @@ class _Chain:
     def runs_into(self, left: "_Chain") -> bool:
         """As two parts of a line do, where it curls too steeply for its words to be joined."""
         gap = self.knots[0] - left.knots[-1]
-        alike = 0.75 < self.size / left.size < 1.33 and min(len(self.letters), len(left.letters)) > 1
+        alike = (
+            0.75 < self.size / left.size < 1.33 and min(len(self.letters), len(left.letters)) > 1
+        )
         step = abs(self.heights[0] - left.heights[-1])
         return alike and -3 * self.size < gap < self.size and step < 0.7 * self.size
 
@@ -91,9 +95,13 @@ def _word_numbers(letters: np.ndarray, size: float) -> np.ndarray:
     """Letters share a number where thin bars through their centres touch."""
     scale = 10 / size
     centres = (letters[:, :2] - letters[:, :2].min(axis=0)) * scale
-    reach = np.stack([letters[:, 2] / 2 + 0.25 * letters[:, 3], 0.13 * letters[:, 3]], axis=1) * scale
+    reach = (
+        np.stack([letters[:, 2] / 2 + 0.25 * letters[:, 3], 0.13 * letters[:, 3]], axis=1) * scale
+    )
     canvas = np.zeros(centres.max(axis=0).astype(int)[::-1] + 2, np.uint8)
-    for low, high in np.rint(np.stack([centres - reach, centres + reach], axis=1)).astype(int).tolist():
+    for low, high in (
+        np.rint(np.stack([centres - reach, centres + reach], axis=1)).astype(int).tolist()
+    ):
         cv2.rectangle(canvas, low, high, (1,), -1)
     x, y = np.rint(centres).astype(int).T
     return cv2.connectedComponents(canvas, connectivity=4)[1][y, x]
@@ -137,7 +145,10 @@ def _without_debris(chains: list[_Chain]) -> list[_Chain]:
         x, y = chain.letters[:, :2].T
         within = np.zeros(len(x), bool)
         for line in kept:
-            if line.heights.min() - line.size < y.max() and y.min() < line.heights.max() + line.size:
+            if (
+                line.heights.min() - line.size < y.max()
+                and y.min() < line.heights.max() + line.size
+            ):
                 alongside = (x > line.knots[0] - line.size) & (x < line.knots[-1] + line.size)
                 within |= alongside & (abs(y - line.y_at(x)) < line.size)
         if within.mean() < 0.4:
@@ -170,10 +181,14 @@ def _cut(sheet: Sheet, chain: _Chain, block: int) -> Iterator[Strip]:
             side = round(_SIDE * size)
             span = middle[max(0, groups[0][0] - side) : groups[-1][-1] + side + 1]
             rows = np.arange(-_ABOVE * size, _BELOW * size)
-            yield Strip(_straightened(sheet.grey, sheet, span, rows, 255), block, size, span, sheet.to_scan)
+            yield Strip(
+                _straightened(sheet.grey, sheet, span, rows, 255), block, size, span, sheet.to_scan
+            )
 
 
-def _straightened(image: Pixels, sheet: Sheet, middle: np.ndarray, rows: np.ndarray, outside: int) -> Pixels:
+def _straightened(
+    image: Pixels, sheet: Sheet, middle: np.ndarray, rows: np.ndarray, outside: int
+) -> Pixels:
     turn = sheet.to_grey[:2, :2].astype(np.float32)
     x, y = turn @ middle.T.astype(np.float32) - 0.5
     down = rows.astype(np.float32)[:, None]
@@ -186,7 +201,9 @@ def _in_order(strips: list[Strip]) -> list[Strip]:
     rows: list[list[Strip]] = []
     for strip in sorted(strips, key=lambda strip: strip.middle[:, 1].mean()):
         last = rows[-1][-1] if rows else None
-        if last and strip.middle[:, 1].mean() - last.middle[:, 1].mean() < 0.7 * min(strip.size, last.size):
+        if last and strip.middle[:, 1].mean() - last.middle[:, 1].mean() < 0.7 * min(
+            strip.size, last.size
+        ):
             rows[-1].append(strip)
         else:
             rows.append([strip])

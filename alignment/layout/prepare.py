@@ -57,7 +57,9 @@ def _letter_size(scan: Pixels) -> float:
     step = max(1, round(max(scan.shape) / 2400))
     small = images.scaled(scan, 1 / step)
     window = max(small.shape) // 60 * 2 + 15
-    ink = cv2.adaptiveThreshold(small, 1, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY_INV, window, 22)
+    ink = cv2.adaptiveThreshold(
+        small, 1, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY_INV, window, 22
+    )
     _, _, width, height, area = cv2.connectedComponentsWithStats(ink)[2][1:].T
     likely = (height >= 5) & (height < max(small.shape) / 12) & (width < 5 * height)
     likely &= (area > 0.2 * width * height) & (height < 6 * width)
@@ -121,7 +123,9 @@ def _print_on(blots: Blots, size: float) -> tuple[Pixels, np.ndarray, bool]:
     keep[0] = False
     is_picture = (np.minimum(width, height) > 6 * size) & (area > 0.2 * width * height)
     for picture in np.flatnonzero(is_picture[1:]) + 1:
-        keep &= (abs(x - x[picture]) > width[picture] / 2) | (abs(y - y[picture]) > height[picture] / 2)
+        keep &= (abs(x - x[picture]) > width[picture] / 2) | (
+            abs(y - y[picture]) > height[picture] / 2
+        )
     is_letter = keep & (height > 0.55 * size) & (area > 0.06 * size**2)
     layers = (keep + 2 * (keep & (np.maximum(width, height) > 0.6 * size))).astype(np.uint8)[labels]
     # Letters stand closer along a line than from one line to the next.

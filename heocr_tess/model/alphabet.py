@@ -11,7 +11,10 @@ from heocr_tess.model.binary import Reader, pack
 _SPECIAL_ENTRIES = 3  # Space, and two that no label uses.
 # ICU's numbers for Unicode's direction classes.
 _DIRECTIONS = ["L", "R", "EN", "ES", "ET", "AN", "CS", "B", "S", "WS", "ON"]
-_DIRECTION_NUMBERS = {name: str(n) for n, name in enumerate(_DIRECTIONS)} | {"AL": "13", "NSM": "17"}
+_DIRECTION_NUMBERS = {name: str(n) for n, name in enumerate(_DIRECTIONS)} | {
+    "AL": "13",
+    "NSM": "17",
+}
 _FIRST_FILLER = 0x10900  # Phoenician: right to left, and in no Hebrew book.
 
 
@@ -74,6 +77,10 @@ class Alphabet:
     def _texts(self) -> dict[tuple[int, ...], str]:
         # Where entries share codes, as curly and straight quotes can, the plainest is meant.
         return {codes: text for text, codes in sorted(self.codes.items(), reverse=True)}
+
+    def characters(self) -> str:
+        """Those meant to be read, without the fillers."""
+        return "".join(sorted(text for text in self.codes if ord(text[0]) < _FIRST_FILLER))
 
     def missing(self, text: Iterable[str]) -> list[str]:
         return sorted(set(text) - self.codes.keys())

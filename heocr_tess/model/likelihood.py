@@ -32,7 +32,9 @@ class LabelScorer:
         plan = Plan.of(model.network)
         return model, plan, [step.layer.weights.astype(np.float32) for step in plan.steps]
 
-    def __call__(self, crops: Sequence[Pixels], texts: Sequence[Sequence[str]]) -> list[list[float]]:
+    def __call__(
+        self, crops: Sequence[Pixels], texts: Sequence[Sequence[str]]
+    ) -> list[list[float]]:
         alphabet = self._network[0].alphabet
         dashes = [alphabet.codes[dash][0] for dash in ("-", "–", MAQAF) if dash in alphabet.codes]
         answers = []
@@ -59,7 +61,9 @@ class LabelScorer:
         return [found[n] for n in range(len(lines))]
 
 
-def log_likelihoods(chances: np.ndarray, labels: Sequence[Sequence[int]], blank: int) -> list[float]:
+def log_likelihoods(
+    chances: np.ndarray, labels: Sequence[Sequence[int]], blank: int
+) -> list[float]:
     """CTC's forward sum, for all the labels at once."""
     states = np.full((len(labels), 2 * max(map(len, labels), default=0) + 3), blank)
     for row, label in zip(states, labels, strict=True):

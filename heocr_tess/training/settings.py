@@ -20,13 +20,12 @@ class Arm(Settings):
 
 class TrainSettings(Settings):
     base: str = DEFAULT_MODEL
-    base_url: str | None = None
-    base_sha256: str | None = None
+    base_commit: str | None = Field(None, pattern="^[0-9a-f]{40}$")  # In tessdata_best.
+    base_sha256: str | None = Field(None, pattern="^[0-9a-f]{64}$")
     engine: Engine | None = None
     iterations: Positive | None = None
     select_by: Literal["bcer", "cer"] = "bcer"
     seed: int = Field(0, ge=0)
-    int8: bool = False
     config: dict[str, str | int | float] = Field(default_factory=dict)
 
     # lstmtraining only

@@ -10,8 +10,9 @@ import numpy as np
 
 from heocr_base import files, images
 from heocr_base.parallel import chunks, each
+from heocr_tess.typesetting.catalogue import Role
 from heocr_tess.typesetting.compose import HEIGHT, MARGIN, can_set, compose, natural_width
-from heocr_tess.typesetting.faces import BODY, Role, shelf
+from heocr_tess.typesetting.faces import BODY, shelf
 from heocr_tess.typesetting.style import Style
 from heocr_tess.typesetting.wear import Wear, scanned
 from truth_order import LETTERS, is_pointed, normalise

@@ -16,7 +16,13 @@ def underline(canvas: Pixels, baseline: int, chance: Random) -> None:
     xs = np.linspace(0, length, 12) + chance.uniform(0, canvas.shape[1] - length)
     tremor = chance.choice((0, 0.8, 1.8))
     drift = np.cumsum([chance.gauss(0, tremor) for _ in xs])
-    _stroke(canvas, xs, baseline + chance.uniform(-0.03, 0.45) * BODY + drift - drift.mean(), chance, 255)
+    _stroke(
+        canvas,
+        xs,
+        baseline + chance.uniform(-0.03, 0.45) * BODY + drift - drift.mean(),
+        chance,
+        255,
+    )
 
 
 def scribble(canvas: Pixels, chance: Random, darkest: int) -> None:

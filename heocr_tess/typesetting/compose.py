@@ -123,7 +123,9 @@ def _glyph(character: str, style: Style, opens: bool = False) -> Glyph | None:
     if character == "–":
         return _rule(round(style.dash * BODY), 2 + (style.bars > 1), rise=BODY // 2 + 1)
     if character == MAQAF:
-        drawn = _rule(round(8 + 3 * style.dash), 4 + (style.bars > 1), BODY, style.maqaf == "double")
+        drawn = _rule(
+            round(8 + 3 * style.dash), 4 + (style.bars > 1), BODY, style.maqaf == "double"
+        )
         return style.maqaf == "own" and style.face.glyph(MAQAF) or drawn  # noqa: RUF021
     if character == '"' and opens and style.low_quotes:
         return _sign("„", style) or _sign('"', style)

@@ -16,10 +16,12 @@ from heocr_tess.typesetting import niqqud
 from heocr_tess.typesetting.compose import CHARACTERS
 from truth_order import LETTERS, MAQAF, is_pointed, normalise, strip_marks
 
-STORY = Path(__file__).with_name("story.txt")
+SPECIMEN = Path(__file__).with_name("specimen.txt")
 _FINALS = dict(zip("כמנפצ", "ךםןףץ", strict=True))
 _MEDIALS = [letter for letter in LETTERS if letter not in _FINALS.values()]
-_UNPRINTABLE = regex.compile(rf"[^{regex.escape(CHARACTERS)}]|(?<![{LETTERS}]\p{{M}}*)\p{{M}}|[<>&_]")
+_UNPRINTABLE = regex.compile(
+    rf"[^{regex.escape(CHARACTERS)}]|(?<![{LETTERS}]\p{{M}}*)\p{{M}}|[<>&_]"
+)
 _JOINING_HYPHEN = regex.compile(rf"(?<=[{LETTERS}]\p{{M}}*)-(?=[{LETTERS}])")
 _SHORT_LATIN = "the of and in de der und la von for to p. pp. Vol. ed. Dr. No. S. A. J. H. W. M."
 
@@ -105,13 +107,42 @@ def _number(chance: Random) -> str:
     year, small = chance.randint(1500, 2040), up_to(10 ** chance.randint(1, 3))
     number = chance.choice(
         [
-            *(year, year, small, small, small, up_to(99999), f"{year}{chance.choice('-–')}{year + 9}"),
-            *(f"{small}-{up_to(999)}", f"{up_to(31)}.{up_to(12)}.{year}", f"{up_to(31)}/{up_to(12)}"),
-            *(f"{up_to(100)}%", f"{small}.{up_to(99)}", f"{up_to(9999999):,}", f"{small}:{up_to(59)}"),
-            chance.choice((f"${small}", f"{small} ₪", f"§ {small}", f"#{small}", "*", "+", "=", "/")),
+            *(
+                year,
+                year,
+                small,
+                small,
+                small,
+                up_to(99999),
+                f"{year}{chance.choice('-–')}{year + 9}",
+            ),
+            *(
+                f"{small}-{up_to(999)}",
+                f"{up_to(31)}.{up_to(12)}.{year}",
+                f"{up_to(31)}/{up_to(12)}",
+            ),
+            *(
+                f"{up_to(100)}%",
+                f"{small}.{up_to(99)}",
+                f"{up_to(9999999):,}",
+                f"{small}:{up_to(59)}",
+            ),
+            chance.choice(
+                (f"${small}", f"{small} ₪", f"§ {small}", f"#{small}", "*", "+", "=", "/")
+            ),
         ]
     )
-    forms = ["{}"] * 7 + ["({})", "({})", "[{}]", "{},", "{}.", "{})", "ב-{}", f"ה{MAQAF}{{}}", "<{}>"]
+    forms = ["{}"] * 7 + [
+        "({})",
+        "({})",
+        "[{}]",
+        "{},",
+        "{}.",
+        "{})",
+        "ב-{}",
+        f"ה{MAQAF}{{}}",
+        "<{}>",
+    ]
     return chance.choice(forms).format(number)
 
 

@@ -1,68 +1,18 @@
-"""The open typefaces to set text in, and their glyphs."""
+"""The installed typefaces, and their glyphs."""
 
 from dataclasses import dataclass
-from enum import StrEnum
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
-from platformdirs import user_data_path
 
-from heocr_base import files
 from heocr_base.errors import ToolError
 from heocr_base.images import Pixels
+from heocr_tess.typesetting.catalogue import BOOK, LATIN, MODERN, Role, font_files
 from truth_order import LETTERS
 
 BODY = 32  # The height in pixels of a Hebrew letter such as ם. Other lengths are shares of it.
-
-
-class Role(StrEnum):
-    """No family has two roles, so a score on one role's faces is on type not trained on."""
-
-    TRAIN = "train"
-    SELECT = "select"
-    TEST = "test"
-
-
-# File names, each with how often to use it: most often, what resembles books of 1850 to 1950.
-_BOOK = {
-    Role.TRAIN: {
-        "DrugulinCLM-Bold": 16,
-        "FrankRuehlCLM-Medium": 10,
-        "FrankRuehlCLM-Bold": 5,
-        "SILEOT SILEOTSR FreeSerif TaameyAshkenaz-Medium": 4,
-        "TaameyAshkenaz-Bold FreeSerifBold TaameyFrankCLM-Medium HadasimCLM-Regular": 3,
-        "DavidCLM-Medium Tinos-Regular Tinos-Bold KeterYG-Medium NotoRashiHebrew-Regular": 2.5,
-        "HadasimCLM-Bold DavidCLM-Bold KeterYG-Bold TaameyDavidCLM-Medium": 1.2,
-        "NotoRashiHebrew-Bold TaameyFrankCLM-Bold DavidCLM-MediumItalic KeterAramTsova": 0.7,
-        "ShmulikCLM StamAshkenazCLM StamSefaradCLM DorianCLM-Book": 0.3,
-    },
-    Role.SELECT: {"Cardo104s Cardob101 ShofarRegular ShofarDemi-Bold": 2},
-    Role.TEST: {"LinLibertine_R LinLibertine_RB NotoSerifHebrew-Regular NotoSerifHebrew-Bold": 2},
-}
-_MODERN = {
-    Role.TRAIN: {
-        "MiriamCLM-Book MiriamCLM-Bold Arimo-Regular Arimo-Bold FreeSans AharoniCLM-Bold": 1.6,
-        "DejaVuSans DejaVuSansCondensed-Bold FreeSansBold AharoniCLM-Book": 0.8,
-        "MiriamMonoCLM-Book Cousine-Regular FreeMono FreeMonoBold YehudaCLM-Bold": 0.5,
-        "YehudaCLM-Light ElliniaCLM-Bold ElliniaCLM-Light HillelCLM-Medium OzradCLM-Bold": 0.3,
-        "TrashimCLM-Bold GladiaCLM-Bold JournalCLM-Light HorevCLM-Heavy ComixNo2CLM-Medium": 0.25,
-    },
-    Role.SELECT: {"SimpleCLM-Medium SimpleCLM-Bold": 1},
-    Role.TEST: {"NachlieliCLM-Light NachlieliCLM-Bold NotoSansHebrew-Regular": 1},
-}
-_LATIN = {
-    Role.TRAIN: {
-        "OldStandard-Regular C059-Roman Tinos-Regular FreeSerif": 3,
-        "OldStandard-Italic OldStandard-Bold C059-Italic C059-Bold Tinos-Italic Tinos-Bold": 1,
-        "URWBookman-Light DejaVuSerif DejaVuSerif-Bold Arimo-Regular Arimo-Bold DejaVuSans": 1,
-        "FreeSans FreeMono Cousine-Regular URWGothic-Book OpenSans-Regular HadasimCLM-Regular": 0.7,
-    },
-    Role.SELECT: {"Cardo104s Cardoi99 P052-Roman P052-Bold": 1},
-    Role.TEST: {"LinLibertine_R LinLibertine_RI NotoSerif-Regular NotoSans-Regular": 1},
-}
-_FONT_FOLDERS = ("/usr/share/fonts", "/usr/local/share/fonts", "/Library/Fonts", "~/Library/Fonts")
 
 
 @dataclass(frozen=True)
@@ -120,8 +70,8 @@ class Shelf:
 @cache
 def shelf(role: Role) -> Shelf:
     """The role's faces that are installed here."""
-    book, modern = (_installed(kind[role], is_latin=False) for kind in (_BOOK, _MODERN))
-    latin = _installed(_LATIN[role], is_latin=True)
+    book, modern = (_installed(kind[role], is_latin=False) for kind in (BOOK, MODERN))
+    latin = _installed(LATIN[role], is_latin=True)
     if not (book and latin):
         raise ToolError(
             f"None of the typefaces kept for {role} lines is installed. Run `make setup`, "
@@ -131,17 +81,10 @@ def shelf(role: Role) -> Shelf:
 
 
 def _installed(catalogue: dict[str, float], *, is_latin: bool) -> tuple[Face, ...]:
-    paths = _font_files()
+    paths = font_files()
     wanted = ((name, weight) for names, weight in catalogue.items() for name in names.split())
     faces = (Face(paths[name], weight, is_latin) for name, weight in wanted if name in paths)
     return tuple(face for face in faces if face.glyph("z" if is_latin else LETTERS[-1]))
-
-
-@cache
-def _font_files() -> dict[str, Path]:
-    folders = [*(Path(folder).expanduser() for folder in _FONT_FOLDERS), user_data_path("fonts")]
-    fonts = (font for at in folders for font in files.files_under(at, (".ttf", ".otf", ".pfa")))
-    return {font.stem: font for font in fonts}
 
 
 @lru_cache(256)

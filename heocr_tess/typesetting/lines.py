@@ -8,9 +8,10 @@ import numpy as np
 
 from heocr_base.images import Pixels
 from heocr_tess.typesetting import clutter
+from heocr_tess.typesetting.catalogue import Role
 from heocr_tess.typesetting.compose import BASELINE, HEIGHT, MARGIN, can_set, compose, natural_width
 from heocr_tess.typesetting.copytext import Copy
-from heocr_tess.typesetting.faces import BODY, Role, shelf
+from heocr_tess.typesetting.faces import BODY, shelf
 from heocr_tess.typesetting.style import Style
 from heocr_tess.typesetting.wear import Wear, noise, scanned
 from truth_order import LETTERS, MAQAF, strip_marks
@@ -54,7 +55,9 @@ class Typesetter:
         chance = Random(seed)
         height = round(chance.uniform(1, 3) * BODY)
         width = round(height * chance.uniform(0.7, max(1, 0.8 * aspect)))
-        return scanned(clutter.no_print((height, width), chance), Wear.random(chance, 1), chance), ""
+        return scanned(
+            clutter.no_print((height, width), chance), Wear.random(chance, 1), chance
+        ), ""
 
     def _text(self, style: Style, chance: Random, pointing: str, salt: str, width: float) -> str:
         words: list[str] = []
@@ -67,7 +70,11 @@ class Typesetter:
             words.append(word)
             width -= word_width
         last = words[-1]
-        if chance.random() < 0.07 and len(last) > 3 and all(c in LETTERS for c in strip_marks(last)):
+        if (
+            chance.random() < 0.07
+            and len(last) > 3
+            and all(c in LETTERS for c in strip_marks(last))
+        ):
             cuts = [at for at in range(1, len(last)) if last[at] in LETTERS] or [len(last)]
             words[-1] = last[: chance.choice(cuts)] + chance.choice(("-", MAQAF, MAQAF))
         return " ".join(words)
@@ -149,7 +156,9 @@ class _Frame:
         if chance.random() < 0.08 * self.severity:  # Letters crowd together near a gutter.
             along = np.cumsum(1 + 1.2 * np.clip(np.abs(curl) * 2 - 0.7, 0, 1) / 0.3 * (curl > 0))
             along /= along[-1]
-        x = (MARGIN - self.side + along * span + slant * (source_rows - BODY / 2)).astype(np.float32)
+        x = (MARGIN - self.side + along * span + slant * (source_rows - BODY / 2)).astype(
+            np.float32
+        )
         x = cv2.scaleAdd(noise(shape, 7, chance), wobble, x)
         ink = cv2.remap(self._among_neighbours(line, chance), x, y, cv2.INTER_LINEAR)
         if chance.random() < 0.1 * self.severity:  # One end prints, or scans, paler.
@@ -168,7 +177,9 @@ class _Frame:
         pitch = max(round(chance.uniform(1.65, 2.5) * BODY), min(ink_height, 2 * BODY))
         for offset in (top - pitch, top + pitch):
             if chance.random() < 0.7 * self.severity + 0.1:
-                neighbour = np.roll(line, chance.randrange(line.shape[1]), axis=1)[max(0, -offset) :]
+                neighbour = np.roll(line, chance.randrange(line.shape[1]), axis=1)[
+                    max(0, -offset) :
+                ]
                 area = sheet[max(0, offset) :][: len(neighbour)]
                 np.maximum(area, neighbour[: len(area)], out=area)
         return sheet

@@ -91,7 +91,9 @@ def scanned(clean: Pixels, wear: Wear, chance: Random) -> Pixels:
         ink = cv2.scaleAdd(noise(ink.shape, 0, chance), wear.grain / 200, ink)
         return cv2.compare(ink, chance.uniform(0.4, 0.52), cv2.CMP_LT)
     grain = noise(ink.shape, chance.choice((0, 1, 1, 2)), chance)
-    scan = cv2.addWeighted(ink, wear.ink - wear.paper, grain, wear.grain, wear.paper, dtype=cv2.CV_8U)
+    scan = cv2.addWeighted(
+        ink, wear.ink - wear.paper, grain, wear.grain, wear.paper, dtype=cv2.CV_8U
+    )
     return images.decode(images.jpeg(scan, wear.jpeg)) if wear.jpeg else scan
 
 

@@ -14,8 +14,8 @@ from heocr_tess.training.fast.learner import Learner
 from heocr_tess.training.fast.machine import machine
 from heocr_tess.training.fast.network import Network
 from heocr_tess.training.fast.scorer import Scorer
-from heocr_tess.training.job import Checkpoint, Job
-from heocr_tess.typesetting.copytext import STORY, Copy
+from heocr_tess.training.job import BASE, START, Checkpoint, Job
+from heocr_tess.typesetting.copytext import SPECIMEN, Copy
 from heocr_tess.typesetting.lines import Typesetter
 
 log = logging.getLogger(__name__)
@@ -60,7 +60,7 @@ def train(job: Job) -> list[Checkpoint]:
             optimiser.restore(state["tensors"])
             done, checkpoints = state["step"], list(map(Checkpoint.from_record, state["scored"]))
         else:
-            done, checkpoints = 0, [checkpoint(0)]
+            done, checkpoints = 0, [Checkpoint(BASE, 0, START, scorer.score(optimiser.weights))]
         with progress("Training", steps * feed.batch, "line", done * feed.batch) as bar:
             while done < steps and not (settings.early_stopping and _stalled(checkpoints, job)):
                 learner.learn(done, peak * _schedule(done, steps))
@@ -71,7 +71,9 @@ def train(job: Job) -> list[Checkpoint]:
                 if done in scored_at or done % _SAVE_EVERY == 0:
                     scored = list(map(asdict, checkpoints))
                     with files.replacing(state_file) as partial, partial.open("wb") as file:
-                        torch.save({"step": done, "tensors": optimiser.state(), "scored": scored}, file)
+                        torch.save(
+                            {"step": done, "tensors": optimiser.state(), "scored": scored}, file
+                        )
     return checkpoints
 
 
@@ -91,6 +93,6 @@ def _feed(job: Job, batch: int) -> Feed:
     typesetter = None
     if replay or not job.train:
         labels = job.train[:: 1 + len(job.train) // _REPLAYED_LABELS]
-        copy = job.typeset or Copy([STORY.read_text("utf-8"), *(line.text for line in labels)])
+        copy = job.typeset or Copy([SPECIMEN.read_text("utf-8"), *(line.text for line in labels)])
         typesetter = Typesetter(copy)
     return Feed(job.start, job.train, typesetter, batch, replay, job.settings.seed)

@@ -56,7 +56,9 @@ class Feed:
             else:
                 assert self._typesetter
                 blank = chance.random() < _BLANKS
-                line, text = (self._typesetter.blank if blank else self._typesetter.line)(seed, aspect)
+                line, text = (self._typesetter.blank if blank else self._typesetter.line)(
+                    seed, aspect
+                )
             pixels = network_input(line, self._model.height)
             if chance.random() < 0.6:  # As an int8 model sees it, so that both kinds read alike.
                 np.clip(pixels, -1, 1, out=pixels)

@@ -39,7 +39,11 @@ class Learner:
         weights = [matrix.detach().requires_grad_() for matrix in self.optimiser.weights]
         loss = torch.nn.functional.ctc_loss(
             network.scores(weights, canvas, lengths).log_softmax(2),
-            torch.tensor([code for label in labels for code in label], dtype=torch.long, device=network.device),
+            torch.tensor(
+                [code for label in labels for code in label],
+                dtype=torch.long,
+                device=network.device,
+            ),
             torch.from_numpy(lengths),
             torch.tensor([len(label) for label in labels]),
             blank=network.model.alphabet.blank,

@@ -52,5 +52,7 @@ class Scorer:
         with torch.no_grad():
             scores = self._network.scores([w.detach() for w in weights], canvas, lengths)
         alphabet, lines = self._network.model.alphabet, scores.cpu().numpy().swapaxes(0, 1)
-        paths = (best_path(line[:n], alphabet.blank) for line, n in zip(lines, lengths, strict=True))
+        paths = (
+            best_path(line[:n], alphabet.blank) for line, n in zip(lines, lengths, strict=True)
+        )
         return [alphabet.decode(path) for path in paths]

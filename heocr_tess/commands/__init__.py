@@ -1,0 +1,68 @@
+"""The command line. Each command imports its own work, so that --help answers at once."""
+
+import errno
+import logging
+import os
+import signal
+import sys
+from types import FrameType
+
+import typer
+
+from heocr_base import tesseract
+from heocr_base.errors import HeocrError
+from heocr_tess.commands import books, models, recipes
+
+app = typer.Typer(
+    help="Fine-tune Tesseract on printed Hebrew, from scans and a transcription.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (recipes.run, recipes.demo, books.fetch, books.align, books.correct, books.export):
+    app.command()(command)
+for command in (books.read, models.synth, models.train, models.install, models.doctor):
+    app.command()(command)
+app.command("eval")(models.evaluate)
+
+_REMEDIES = {
+    errno.ENOSPC: "Free some space and run again; finished work is kept.",
+    errno.EACCES: "Choose a place that you may use.",
+}
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        from tqdm import tqdm
+
+        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
+        tqdm.write(prefix + record.getMessage(), file=sys.stderr)
+
+
+def main() -> None:
+    for package in ("alignment", "heocr_tess", "nli_fetch"):
+        logging.getLogger(package).setLevel(logging.INFO)
+        logging.getLogger(package).addHandler(_Notes())
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _interrupt)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app()
+    except HeocrError as error:
+        _fail(str(error), error.exit_code)
+    except OSError as error:
+        remedy = _REMEDIES.get(error.errno or 0, "Check the path.")
+        _fail(f"{error.filename or 'A file'}: {error.strerror or error}. {remedy}", 1)
+
+
+def _interrupt(number: int, frame: FrameType | None) -> None:
+    tesseract.stop_all()
+    print("\nInterrupted. Run the same command again to resume.", file=sys.stderr)
+    sys.exit(128 + number)
+
+
+def _fail(message: str, status: int) -> None:
+    print(f"Error: {message}", file=sys.stderr)
+    sys.exit(status)

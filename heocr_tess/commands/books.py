@@ -1,0 +1,166 @@
+"""Commands about pages."""
+
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Option
+
+from heocr_base import files
+from heocr_base.errors import InputError
+from heocr_base.tesseract import DEFAULT_MODEL
+from heocr_tess.commands.options import Force, Model, Pages, Range, given
+
+if TYPE_CHECKING:
+    from alignment.recognise import TextPage
+
+LinesFolder = Annotated[Path, Argument(help="A folder that `align` wrote.")]
+
+
+def fetch(
+    source: Annotated[
+        str, Argument(help="NLI record id or link, IIIF manifest, or Wikisource Index.")
+    ],
+    out: Annotated[Path, Option(help="The book's folder.")],
+    ben_yehuda: Annotated[
+        list[str] | None,
+        Option(help="A work's id or link, an author's folder (p12) or an edition."),
+    ] = None,
+    dump: Annotated[str | None, Option(help="A local copy of the Ben-Yehuda dump.")] = None,
+    width: Annotated[int, Option(min=1, help="Of the page images, in pixels.")] = 1600,
+    page_range: Range = None,
+    accept_rights: Annotated[
+        bool,
+        Option("--accept-rights", help="You may use this book, though its licence is not open."),
+    ] = False,
+) -> None:
+    """Download a book's scans and its transcription."""
+    from nli_fetch import Services, fetch_scans, fetch_texts, fetch_wikisource
+    from nli_fetch.wikisource import index_title
+
+    services = Services.from_environment().model_copy(update=given(dump=dump))
+    if index_title(source):
+        book = fetch_wikisource(source, out, services=services, page_range=page_range)
+    else:
+        book = fetch_scans(
+            source,
+            out,
+            services=services,
+            width=width,
+            page_range=page_range,
+            accept_rights=accept_rights,
+        )
+    if ben_yehuda:
+        book = fetch_texts(ben_yehuda, out, services=services)
+    print(f"{out} has {len(book.pages):,} pages and {len(book.texts):,} texts.")
+
+
+def align(
+    pages: Pages,
+    out: Annotated[Path, Option(help="The folder for the lines.")],
+    text: Annotated[
+        list[Path] | None,
+        Option(help="A transcription, or a folder of them.  [default: a fetched book's]"),
+    ] = None,
+    model: Model = DEFAULT_MODEL,
+    page_range: Range = None,
+    prepare: Annotated[
+        bool, Option(help="Prepare the pages, or use Tesseract's own layout.")
+    ] = True,
+    check: Annotated[bool, Option(help="Drop lines whose image differs from their label.")] = True,
+    min_score: Annotated[float | None, Option(help="Least likeness of the letters.")] = None,
+    min_similarity: Annotated[
+        float | None, Option(help="Least likeness of the whole line.")
+    ] = None,
+    max_height: Annotated[float | None, Option(help="Times the page's median line.")] = None,
+) -> None:
+    """Place a transcription on the pages' lines."""
+    from alignment import AlignSettings, align_book
+    from heocr_tess.model.likelihood import LabelScorer
+
+    texts = text or [book / "text" for book in pages if (book / "text").is_dir()]
+    if not texts:
+        raise InputError("There is no transcription. Give one with --text.")
+    filters = given(min_score=min_score, min_similarity=min_similarity, max_height=max_height)
+    settings = AlignSettings.checked(
+        {"model": model, "prepare": prepare, "check": check, **filters}, ""
+    )
+    print(
+        align_book(
+            pages, texts, out, settings=settings, page_range=page_range, scorer=LabelScorer(model)
+        )
+    )
+    print(f"Review them in {out / 'report.html'}")
+
+
+def correct(
+    lines: LinesFolder,
+    saved: Annotated[list[Path] | None, Argument(help="Files saved from report.html.")] = None,
+) -> None:
+    """Apply a person's corrections to aligned lines."""
+    from alignment.store import apply_corrections
+
+    print(apply_corrections(lines, saved or []))
+
+
+def export(
+    lines: LinesFolder,
+    kind: Annotated[Literal["alto", "page", "iiif"], Option("--format")],
+    out: Annotated[Path, Option(help="The folder to write.")],
+    base_url: Annotated[
+        str, Option(help="For IIIF: where it will be served.")
+    ] = "http://localhost:8000",
+    force: Force = False,
+) -> None:
+    """Write aligned lines as ALTO, PAGE XML or IIIF."""
+    from alignment.export import export
+
+    print(f"Wrote {export(lines, kind, out, base_url=base_url, force=force):,} pages to {out}.")
+
+
+def read(
+    pages: Pages,
+    model: Model = DEFAULT_MODEL,
+    out: Annotated[Path | None, Option(help="A file to write.  [default: standard output]")] = None,
+    kind: Annotated[
+        Literal["text", "hocr", "alto", "pdf"] | None,
+        Option("--format", help="[default: by --out's ending]"),
+    ] = None,
+    flag_below: Annotated[
+        float,
+        Option(min=0, max=100, help="In text, put ⟦ ⟧ round words of less confidence; try 90."),
+    ] = 0,
+    page_range: Range = None,
+    force: Force = False,
+) -> None:
+    """Turn pages into text, hOCR, ALTO or a searchable PDF."""
+    from alignment import read_pages
+
+    if out and out.exists() and not force:
+        raise InputError(f"{out} exists. Choose another name, or replace it with --force.")
+    endings = {".hocr": "hocr", ".html": "hocr", ".xml": "alto", ".pdf": "pdf"}
+    chosen = kind or endings.get(out.suffix.lower() if out else "", "text")
+    if chosen == "pdf" and not out and sys.stdout.isatty():
+        raise InputError("A PDF cannot be shown in a terminal. Name a file with --out.")
+    pieces = _rendered(
+        read_pages(pages, model=model, page_range=page_range), chosen, flag_below, pages[0]
+    )
+    if out:
+        files.write(out, b"".join(pieces))
+    else:
+        for piece in pieces:
+            sys.stdout.buffer.write(piece)
+            sys.stdout.buffer.flush()
+
+
+def _rendered(
+    pages: Iterable["TextPage"], kind: str, flag_below: float, first: Path
+) -> Iterable[bytes]:
+    from alignment.formats import alto, hocr, pdf, text
+
+    if kind == "text":
+        return text.write(pages, flag_below)
+    if kind == "alto":
+        return [alto.write(pages, first.name)]
+    return [hocr.write(pages) if kind == "hocr" else pdf.write(list(pages))]

@@ -1,0 +1,125 @@
+"""Commands about models."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Exit, Option
+
+from heocr_base import files, tesseract
+from heocr_base.errors import ToolError
+from heocr_tess.commands.options import Base, EngineChoice, Force, Iterations, Range, Seed, given
+from heocr_tess.typesetting.catalogue import Role
+
+
+def synth(
+    text: Annotated[list[Path], Argument(help="Hebrew texts, or folders of them.")],
+    out: Annotated[Path, Option(help="The folder for the lines.")],
+    count: Annotated[int, Option(min=1, max=2_000_000, help="How many lines.")] = 1000,
+    seed: Seed = 0,
+    faces: Annotated[Role, Option(help="Which set of typefaces; no face is in two.")] = Role.TRAIN,
+    pointing: Annotated[
+        Literal["plain", "partial", "pointed"] | None, Option(help="[default: all]")
+    ] = None,
+    salt: Annotated[
+        Literal["none", "digits", "latin"] | None, Option(help="[default: all]")
+    ] = None,
+    modern: Annotated[
+        bool | None, Option("--modern/--old", help="Kind of type.  [default: both]")
+    ] = None,
+    wear: Annotated[
+        float | None, Option(min=0, max=1, help="0 is clean.  [default: varied]")
+    ] = None,
+) -> None:
+    """Typeset worn lines to train or test on."""
+    from alignment.transcription import find_texts, read_work
+    from heocr_tess.typesetting.copytext import Copy
+    from heocr_tess.typesetting.lines import Typesetter
+    from heocr_tess.typesetting.synth import synthesise
+
+    copy = Copy(map(read_work, find_texts(text)))
+    synthesise(Typesetter(copy, faces, pointing, salt, modern, wear), out, count, seed)
+    print(f"Wrote {count:,} lines to {out}.")
+
+
+def train(
+    lines: Annotated[
+        list[Path], Argument(help="Folders of lines, or of pages with ALTO or PAGE XML.")
+    ],
+    name: Annotated[str, Option(help="What `tesseract -l` will call the model.")],
+    out: Annotated[Path, Option(help="The run's folder.")],
+    base: Base = None,
+    select_on: Annotated[
+        list[Path] | None, Option(help="Lines that choose the checkpoint.")
+    ] = None,
+    test_on: Annotated[
+        list[Path] | None, Option(help="Lines that only measure the result.")
+    ] = None,
+    engine: EngineChoice = None,
+    iterations: Iterations = None,
+    select_by: Annotated[Literal["bcer", "cer"], Option(help="The measure that chooses.")] = "bcer",
+    replay: Annotated[
+        float | None, Option(help="torch: the share of typeset lines mixed in.")
+    ] = None,
+    precision: Annotated[
+        Literal["auto", "float32", "bfloat16"], Option(help="For torch.")
+    ] = "auto",
+    seed: Seed = 0,
+) -> None:
+    """Fine-tune a model on labelled lines."""
+    from heocr_tess.recipe import check_name
+    from heocr_tess.training import outputs, run
+    from heocr_tess.training.settings import TrainSettings
+
+    check_name(name)
+    chosen = given(base=base, engine=engine, iterations=iterations, replay=replay)
+    settings = TrainSettings.checked(
+        chosen | {"select_by": select_by, "precision": precision, "seed": seed}, ""
+    )
+    job = run.Run(name, out, run.Lines(lines, select_on or (), test_on or ()), settings)
+    print(outputs.describe(run.train(job)))
+    print(f"Wrote {job.model}, with report.html and MODEL_CARD.md beside it.")
+
+
+def evaluate(
+    folders: Annotated[list[Path], Argument(help="Lines with .gt.txt, or pages with .ref.txt.")],
+    model: Annotated[list[str] | None, Option(help="Repeat to compare with the first.")] = None,
+    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    prepare: Annotated[bool, Option("--prepare", help="Read pages as `read` does.")] = False,
+    strict: Annotated[
+        bool, Option("--strict", help="Count marks, quote styles and line breaks.")
+    ] = False,
+    page_range: Range = None,
+    seed: Seed = 0,
+) -> None:
+    """Measure models against references."""
+    from heocr_tess.scoring.evaluate import evaluate
+    from heocr_tess.scoring.table import as_table
+
+    models = model or [tesseract.DEFAULT_MODEL]
+    result = evaluate(
+        folders, models, prepare=prepare, strict=strict, page_range=page_range, seed=seed
+    )
+    print(json.dumps({"format": files.FORMAT, **result}, indent=1) if as_json else as_table(result))
+
+
+def install(
+    model: Annotated[str, Argument(help="A .traineddata file.")] = tesseract.DEFAULT_MODEL,
+    user: Annotated[bool, Option("--user", help="Into a folder of your own.")] = False,
+    tessdata: Annotated[Path | None, Option(help="Into this folder.")] = None,
+    force: Force = False,
+) -> None:
+    """Put a model where `tesseract -l NAME` finds it."""
+    from heocr_tess.install import install
+
+    print(install(tesseract.find_model(model), into=tessdata, user=user, force=force))
+
+
+def doctor() -> None:
+    """Show what is installed, what is missing and how to mend it."""
+    from heocr_tess.doctor import examine
+
+    findings = list(examine())
+    print(*findings, sep="\n")
+    if any(finding.remedy and finding.essential for finding in findings):
+        raise Exit(ToolError.exit_code)

@@ -1,0 +1,26 @@
+"""Options that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+
+class Engine(StrEnum):
+    LSTMTRAINING = "lstmtraining"
+    TORCH = "torch"
+
+
+Pages = Annotated[list[Path], Argument(help="Images, folders, PDFs or a fetched book.")]
+Model = Annotated[str, Option(help="A .traineddata file, or an installed or bundled model's name.")]
+Base = Annotated[str | None, Option(help="The model to start from.  [default: heocr_print]")]
+Range = Annotated[str | None, Option("--range", help="Only these pages, as in 1-20,35.")]
+Force = Annotated[bool, Option("--force", help="Replace what is already there.")]
+Iterations = Annotated[int | None, Option(help="Lines to learn from.  [default: by their number]")]
+EngineChoice = Annotated[Engine | None, Option("--engine", help="[default: torch, if installed]")]
+Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
+
+
+def given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}

@@ -1,0 +1,181 @@
+"""A recipe run stage by stage. Each stage skips itself when its inputs are unchanged."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from alignment import NothingMatches, align_book
+from alignment.pages import find_pages
+from alignment.transcription import find_texts, read_work
+from heocr_base import files, tesseract
+from heocr_base.errors import InputError
+from heocr_tess.model.likelihood import LabelScorer
+from heocr_tess.recipe import Book, Recipe
+from heocr_tess.scoring.evaluate import evaluate
+from heocr_tess.scoring.table import as_table
+from heocr_tess.stages import Stage
+from heocr_tess.training import outputs
+from heocr_tess.training.run import Lines, Run, chosen_engine, train
+from heocr_tess.typesetting.catalogue import Role
+from heocr_tess.typesetting.copytext import Copy
+from heocr_tess.typesetting.lines import Typesetter
+from heocr_tess.typesetting.synth import synthesise
+from nli_fetch import Services, fetch_model, fetch_scans, fetch_texts, fetch_wikisource
+
+log = logging.getLogger(__name__)
+
+_FEW_LINES = 20
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    recipe: Recipe
+    folder: Path
+    home: Path = Path()  # What the recipe's own paths are relative to.
+    provenance: dict[str, Any] = field(default_factory=dict)
+
+    def run(self, until: Stage = Stage.TRAINEDDATA) -> Iterator[str]:
+        """Yields what there is to tell the user."""
+        self._check(until)
+        with files.working_in(self.folder / "books"):
+            base = self._base()
+            for book in self.recipe.books:
+                self._fetch(book)
+            if until == Stage.FETCH:
+                return
+            reader = (
+                base if self.recipe.align.model == "base" else self._model(self.recipe.align.model)
+            )
+            for number in range(1, self.recipe.rounds):
+                log.info("Round %d of %d.", number, self.recipe.rounds)
+                run = self._training(self.folder / "rounds" / str(number), base, reader)
+                train(run)
+                reader = str(run.model)
+            run = self._training(self.folder, base, reader)
+            if until == Stage.ALIGN:
+                return
+            if record := train(run, until):
+                yield outputs.describe(record)
+            if until in (Stage.TRAINEDDATA, Stage.EVAL):
+                yield f"Wrote {run.model}, with report.html and MODEL_CARD.md beside it."
+            if until == Stage.EVAL:
+                yield self._page_test(base, run.model)
+
+    @cached_property
+    def _services(self) -> Services:
+        return Services.from_environment(**self.recipe.services)
+
+    def _paths(self, names: tuple[str, ...]) -> list[Path]:
+        return [self.home / Path(name).expanduser() for name in names]
+
+    def _model(self, model: str) -> str:
+        return str(self._paths((model,))[0]) if model.endswith(".traineddata") else model
+
+    def _check(self, until: Stage) -> None:
+        """Whatever is quick to check comes before anything slow."""
+        if until not in (Stage.FETCH, Stage.ALIGN):
+            chosen_engine(self.recipe.train)
+        for book in self.recipe.books:
+            find_texts(self._paths(book.text))
+            if book.pages:
+                find_pages(self._paths(book.pages), book.range)
+        find_texts(self._paths(self.recipe.typeset.text if self.recipe.typeset else ()))
+
+    def _base(self) -> str:
+        settings = self.recipe.train
+        if (
+            settings.base_commit
+            and settings.base_sha256
+            and not settings.base.endswith(".traineddata")
+        ):
+            return str(
+                fetch_model(
+                    settings.base, settings.base_commit, settings.base_sha256, self._services
+                )
+            )
+        return str(tesseract.find_model(self._model(settings.base)))
+
+    def _fetch(self, book: Book) -> None:
+        folder, services = self.folder / "books" / book.name, self._services
+        if book.ben_yehuda:
+            fetch_texts(book.ben_yehuda, folder, services=services)
+        if book.wikisource:
+            fetch_wikisource(book.wikisource, folder, services=services, page_range=book.range)
+        if book.source:
+            options: dict[str, Any] = {"width": book.width, "accept_rights": book.accept_rights}
+            fetch_scans(book.source, folder, services=services, page_range=book.range, **options)
+
+    def _training(self, folder: Path, base: str, reader: str) -> Run:
+        """Aligns the books with `reader`, into `folder`."""
+        recipe = self.recipe
+        roles: dict[str, list[Path]] = {"train": [], "select": [], "test": []}
+        for book in recipe.books:
+            lines = folder / "lines" / book.name
+            if self._align(book, lines, reader):
+                roles[book.role].append(lines)
+        texts = self._paths(recipe.typeset.text) if recipe.typeset else []
+        if not (roles["train"] or texts):
+            raise InputError(
+                "No book to train on gave a line. Check that each text is of its scans."
+            )
+        if recipe.typeset:
+            copy, count = Copy(map(read_work, find_texts(texts))), recipe.typeset.select_lines
+            lines = (
+                folder
+                / "lines"
+                / f"typeset-{files.fingerprint(files.stamp(find_texts(texts)), count)}"
+            )
+            synthesise(Typesetter(copy, Role.SELECT), lines, count)
+            roles["select"].append(lines)
+        settings = recipe.train.model_copy(update={"base": base})
+        return Run(recipe.name, folder, Lines(**roles, typeset=texts), settings, self.provenance)
+
+    def _align(self, book: Book, lines: Path, reader: str) -> bool:
+        fetched = self.folder / "books" / book.name
+        texts = self._paths(book.text) + [fetched / "text"] * bool(
+            book.ben_yehuda or book.wikisource
+        )
+        try:
+            summary = align_book(
+                self._paths(book.pages) or fetched,
+                texts,
+                lines,
+                settings=self.recipe.align.model_copy(update={"model": reader}),
+                page_range=book.range if book.pages else None,
+                scorer=LabelScorer(reader),
+            )
+        except NothingMatches as error:
+            if len(self.recipe.books) == 1:
+                raise
+            log.warning("%s gives no lines, and is left out. %s", book.name, error)
+            return False
+        log.info("%s: %s", book.name, summary)
+        if summary.kept < _FEW_LINES:
+            log.warning(
+                "%s gives only %d lines; %s shows why.",
+                book.name,
+                summary.kept,
+                lines / "report.html",
+            )
+        return True
+
+    def _page_test(self, base: str, model: Path) -> str:
+        folders = []
+        for test in self.recipe.page_tests:
+            if test.wikisource:
+                folders.append(
+                    self.folder / "test-pages" / files.fingerprint(test.wikisource, test.revisions)
+                )
+                fetch_wikisource(
+                    test.wikisource, folders[-1], revisions=test.revisions, services=self._services
+                )
+            else:
+                folders += self._paths((str(test.pages),))
+        if not folders:
+            return "The recipe has no [[page_tests]]. Score any pages with `heocr-tess eval`."
+        evaluation = evaluate(folders, [base, model], strict=self.recipe.strict_page_tests)
+        files.write_record(self.folder / "eval.json", evaluation)
+        return as_table(evaluation)

@@ -1,0 +1,77 @@
+"""Images with the text that they are known to show."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from alignment.ground_truth import read_ground_truth
+from alignment.pages import Page
+from alignment.text_files import read_text
+from alignment.transcription import html_text
+from heocr_base import files, images, source
+from heocr_base.errors import InputError
+
+log = logging.getLogger(__name__)
+
+SUFFIX = ".ref.txt"
+
+
+@dataclass(frozen=True)
+class Reference:
+    image: Page
+    text: str
+    book: str
+    page: str
+    is_line: bool = False
+
+
+def find_references(folders: Sequence[Path], scratch: Path) -> list[Reference]:
+    """Whole pages where a folder has them; otherwise its lines."""
+    references = []
+    for folder in folders:
+        if not folder.is_dir():
+            raise InputError(
+                f"{folder} is not a folder. Give one of pages or lines, with references."
+            )
+        references += _pages(folder) or _lines(folder, scratch)
+    return references
+
+
+def _pages(folder: Path) -> list[Reference]:
+    found = files.files_under(folder, (*images.SUFFIXES, SUFFIX, source.FILE))
+    by_page = {
+        path.parent
+        for path in found
+        if path.name == source.FILE and source.Source.of(path.parent).text_by_page
+    }
+    references, alone = [], []
+    for image in (path for path in found if path.suffix.lower() in images.SUFFIXES):
+        beside, book = image.with_suffix(SUFFIX), image.parent
+        if beside.exists():
+            text = read_text(beside)
+        elif book.parent in by_page:
+            text = html_text(read_text(book.parent / "text" / f"{image.stem}.html"))
+        else:
+            alone.append(image)
+            continue
+        references.append(Reference(Page(image.stem, image), text, str(book), str(image)))
+    if references and alone:
+        log.warning(
+            "%d images have no %s and are not scored, such as %s.", len(alone), SUFFIX, alone[0]
+        )
+    return references
+
+
+def _lines(folder: Path, scratch: Path) -> list[Reference]:
+    references = []
+    for line in read_ground_truth(folder, scratch):
+        if not line.image:
+            raise InputError(
+                f"{line.source} has no image beside it. Add the image or remove the file."
+            )
+        page = f"{line.book}/{line.page}"
+        references.append(
+            Reference(Page(line.image.stem, line.image), line.text, line.book, page, True)
+        )
+    return references

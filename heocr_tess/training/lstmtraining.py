@@ -1,0 +1,138 @@
+"""The lstmtraining engine: Tesseract's own trainer, with the arms side by side."""
+
+import re
+import threading
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from random import Random
+
+from heocr_base import files, tesseract
+from heocr_base.errors import ToolError
+from heocr_base.parallel import each, progress
+from heocr_tess.model import Model
+from heocr_tess.training.job import START, Checkpoint, Job
+from heocr_tess.training.lstmeval import stop_on_bad_line
+from heocr_tess.training.lstmf import write_list, write_lstmf
+from heocr_tess.training.settings import Arm
+
+_SNAPSHOTS = 10
+_LINES_PER_FILE = 2000
+_PROGRESS = re.compile(r"At iteration \d+/(\d+)/")
+_NAMED = re.compile(r"_[\d.]+_\d+_(\d+)\.checkpoint$")
+
+
+def default_iterations(lines: int) -> int:
+    return min(max(1000, 10 * lines), 100_000)
+
+
+def pack(job: Job) -> Path:
+    """The trainer takes a line from each file in turn, so the files are of one size."""
+    samples = Random(job.settings.seed).sample(job.train, len(job.train))
+    per_file = -(-len(samples) // -(-len(samples) // _LINES_PER_FILE))
+    return write_list(
+        write_lstmf(samples, job.folder, "train", per_file), job.folder / "train.list"
+    )
+
+
+def train(job: Job) -> list[Checkpoint]:
+    """Unscored checkpoints: regular snapshots, and those saved at each new best training error."""
+    listing, arms = pack(job), job.settings.arms
+    iterations = job.settings.iterations or default_iterations(len(job.train))
+    reached = {arm.name: _state(job, arm).get("iteration", 0) for arm in arms}
+    lock = threading.Lock()
+    with progress("Training", iterations * len(arms), "line", sum(reached.values())) as bar:
+
+        def note(arm: Arm, iteration: int) -> None:
+            with lock:
+                bar.update(iteration - reached[arm.name])
+                reached[arm.name] = iteration
+
+        done = each(lambda arm: _train_arm(job, arm, listing, iterations, partial(note, arm)), arms)
+        return [checkpoint for checkpoints in done for checkpoint in checkpoints]
+
+
+def convert(checkpoint: Path, starter: Path) -> Model:
+    with files.replacing(converted := checkpoint.with_suffix(".traineddata")) as partial_file:
+        options = (
+            "--continue_from",
+            checkpoint,
+            "--traineddata",
+            starter,
+            "--model_output",
+            partial_file,
+        )
+        printed = tesseract.run("lstmtraining", "--stop_training", *options)
+        if "Failed" in printed or not partial_file.exists():  # It exits with 0 all the same.
+            raise ToolError(
+                f"lstmtraining could not write {converted}. Check that the disk has room."
+            )
+    return Model.load(converted)
+
+
+def _state(job: Job, arm: Arm) -> dict:
+    return files.read_record(job.folder / arm.name / "state.json")
+
+
+def _train_arm(
+    job: Job, arm: Arm, listing: Path, iterations: int, note: Callable[[int], None]
+) -> list[Checkpoint]:
+    """In legs, each from the last one's snapshot, so that a resumed run is the unbroken one."""
+    folder, state = job.folder / arm.name, _state(job, arm)
+    folder.mkdir(exist_ok=True)
+    leg = -(-iterations // _SNAPSHOTS // 100) * 100
+    done, finished = state.get("iteration", 0), state.get("finished", False)
+    while not finished:
+        _rewind(folder, done)
+        goal = min(iterations, done + leg)
+        done = _run_leg(job, arm, listing, goal, note)
+        finished = done < goal or done >= iterations  # It stops short at its target error rate.
+        files.copy(folder / "arm_checkpoint", folder / f"snapshot_0_0_{done}.checkpoint")
+        files.write_record(folder / "state.json", {"iteration": done, "finished": finished})
+    saved = {iteration: path for path, iteration in sorted(_saved(folder).items())}
+    return [Checkpoint(arm.name, n, f"{arm.name}/{saved[n].name}") for n in sorted(saved)]
+
+
+def _saved(folder: Path) -> dict[Path, int]:
+    return {path: int(name[1]) for path in folder.iterdir() if (name := _NAMED.search(path.name))}
+
+
+def _rewind(folder: Path, iteration: int) -> None:
+    later = [path for path, saved_at in _saved(folder).items() if saved_at > iteration]
+    for path in (*later, *folder.glob("arm_checkpoint*")):
+        path.unlink()
+    if iteration:
+        files.copy(folder / f"snapshot_0_0_{iteration}.checkpoint", folder / "arm_checkpoint")
+
+
+def _run_leg(job: Job, arm: Arm, listing: Path, goal: int, note: Callable[[int], None]) -> int:
+    options = {
+        "continue_from": job.folder / START,
+        "traineddata": job.folder / START,
+        "model_output": job.folder / arm.name / "arm",
+        "train_listfile": listing,
+        "max_iterations": goal,
+        "target_error_rate": job.settings.target_error_rate,
+    }
+    arguments = [f"--{option}={value}" for option, value in options.items()]
+    if arm.learning_rate:  # Without the reset, the rates stored in the model win.
+        arguments += [f"--learning_rate={arm.learning_rate}", "--reset_learning_rate"]
+    reached, ended = 0, False
+
+    def watch(printed: str) -> None:
+        nonlocal reached, ended
+        stop_on_bad_line(printed)
+        if "failed to write" in printed.lower():
+            raise ToolError(
+                f"lstmtraining cannot write to {job.folder}. Check that the disk has room."
+            )
+        if iteration := _PROGRESS.search(printed):
+            note(reached := int(iteration[1]))
+        ended |= printed.startswith("Finished!")
+
+    try:
+        tesseract.run("lstmtraining", *arguments, on_line=watch)
+    except ToolError:
+        if not ended:  # It can abort while tidying up, with its work safely saved.
+            raise
+    return reached

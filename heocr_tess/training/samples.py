@@ -1,0 +1,97 @@
+"""Every line is checked here, so that no trainer can loop on it, skip it or misread it."""
+
+import logging
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from pathlib import Path
+
+from alignment.ground_truth import Labelled, read_ground_truth
+from heocr_base import files, images
+from heocr_base.errors import InputError
+from heocr_base.parallel import chunks, each
+from heocr_tess.model import Model
+from heocr_tess.model.line_input import scaled_width
+from heocr_tess.training.job import Sample
+from heocr_tess.typesetting.compose import CHARACTERS
+from truth_order import MARKS, to_truth_order
+
+log = logging.getLogger(__name__)
+
+MAX_ASPECT = 100  # lstmtraining refuses 128; augmentation needs some room.
+_MIN_HEIGHT = 8
+_LINES_TO_EARN_A_PLACE = 5
+_NAMED = 5
+
+
+@dataclass
+class Inspector:
+    model: Model
+    scratch: Path
+    skipped: list[dict[str, str]] = field(default_factory=list)
+    digests: dict[str, str] = field(default_factory=dict)
+
+    def read(self, folders: Iterable[Path]) -> list[Sample]:
+        samples: list[Sample] = []
+        for folder in folders:
+            lines = read_ground_truth(folder, self.scratch)
+            groups = each(
+                lambda some: list(map(self._look, some)), chunks(lines, 100), "Checking", "×100"
+            )
+            found = [result for group in groups for result in group]
+            self.digests[str(folder)] = files.fingerprint([digest for _, digest in found])
+            for line, (outcome, _) in zip(lines, found, strict=True):
+                if isinstance(outcome, str):
+                    self._skip(line.source, outcome)
+                else:
+                    samples.append(outcome)
+        return samples
+
+    def writable(self, samples: Sequence[Sample], characters: set[str]) -> list[Sample]:
+        kept = []
+        for sample in samples:
+            if odd := set(sample.text) - characters:
+                name = f"U+{ord(min(odd)):04X} {unicodedata.name(min(odd), '')}".strip()
+                self._skip(sample.image, f"{name} is too rare in the training lines to learn")
+            else:
+                kept.append(sample)
+        return kept
+
+    def _skip(self, path: Path | str, reason: str) -> None:
+        self.skipped.append({"file": str(path), "reason": reason})
+        if len(self.skipped) <= _NAMED:
+            log.warning("Leaving out %s: %s.", path, reason)
+        elif len(self.skipped) == _NAMED + 1:
+            log.warning("More lines are left out; run.json lists them all.")
+
+    def _look(self, line: Labelled) -> tuple[Sample | str, str]:
+        """The sample or what is wrong with it, and a digest of its content."""
+        if not line.image:
+            return "it has no image", ""
+        if not line.text:
+            return "its label is empty", ""
+        if any(word[0] in MARKS for word in line.text.split()):
+            return "a word of its label starts with a vowel mark", ""
+        try:
+            height, width = images.read_grey(line.image).shape
+        except InputError:
+            return "its image cannot be read", ""
+        label = to_truth_order(line.text)
+        steps = scaled_width((height, width), self.model.height) // self.model.stride
+        if height < _MIN_HEIGHT or width > MAX_ASPECT * height:
+            return f"its image, {width} by {height} pixels, is too thin for a line", ""
+        if steps < len(label) + sum(a == b for a, b in pairwise(label)) + 2:
+            return (
+                f"its image, {width} by {height} pixels, is too narrow for {len(label)} characters",
+                "",
+            )
+        sample = Sample(str(line.image), line.text, width / height, line.book, line.page)
+        return sample, files.fingerprint(files.sha256(line.image), line.text, line.page)
+
+
+def learnable(samples: Sequence[Sample]) -> set[str]:
+    """One stray Cyrillic letter should cost its line, not grow the alphabet."""
+    lines = Counter(character for sample in samples for character in set(sample.text))
+    return {c for c, count in lines.items() if c in CHARACTERS or count >= _LINES_TO_EARN_A_PLACE}

@@ -1,0 +1,29 @@
+"""The model that training starts from."""
+
+from collections.abc import Iterable
+
+from heocr_tess.model import Model
+from heocr_tess.model.reshape import widened, with_height
+from heocr_tess.model.traineddata import Component
+from heocr_tess.training.settings import TrainSettings
+from heocr_tess.typesetting.compose import CHARACTERS
+
+
+def reshaped(base: Model, settings: TrainSettings) -> Model:
+    model = base
+    if settings.fresh_alphabet:
+        model = model.with_alphabet(model.alphabet.bare().grown(CHARACTERS))
+        for word_list in (Component.WORDS, Component.NUMBERS, Component.PUNCTUATION):
+            model = model.with_component(word_list, b"")  # They spell with the old alphabet.
+    if settings.height:
+        model = with_height(model, settings.height)
+    if settings.widths:
+        model = widened(model, settings.widths, settings.seed)
+    if settings.config:
+        rows = (f"{variable} {value}\n" for variable, value in settings.config.items())
+        model = model.with_component(Component.CONFIG, "".join(rows).encode())
+    return model
+
+
+def able_to_write(model: Model, characters: Iterable[str]) -> Model:
+    return model.with_alphabet(model.alphabet.grown(characters))

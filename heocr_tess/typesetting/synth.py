@@ -1,0 +1,37 @@
+"""A LINES folder of typeset lines."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from heocr_base import files, images
+from heocr_base.errors import InputError
+from heocr_base.parallel import chunks, each
+from heocr_tess.typesetting.lines import Typesetter
+
+_RECORD = "synth.json"
+_LINES_PER_PAGE = 25  # Lines are held out by page, which their names then give.
+
+
+def synthesise(typesetter: Typesetter, out: Path, count: int, seed: int = 0) -> None:
+    """The same seed gives the same lines, and a killed run goes on where it was."""
+    choices = vars(typesetter) | {
+        "copy": files.fingerprint(typesetter.copy.plain, typesetter.copy.pointed)
+    }
+    request = {"request": files.fingerprint(choices, seed)}
+    with files.working_in(out):
+        if files.read_record(out / _RECORD) != request and files.files_under(
+            out, (".gt.txt", ".png")
+        ):
+            raise InputError(f"{out} already holds other lines. Use a new folder.")
+        files.write_record(out / _RECORD, request)
+
+        def write(numbers: Sequence[int]) -> None:
+            for number in numbers:
+                page, row = divmod(number, _LINES_PER_PAGE)
+                label = out / f"typeset{page + 1:05}-{row + 1:02}.gt.txt"
+                if not label.exists():
+                    pixels, text = typesetter.line(f"synth {seed} {number}")
+                    files.write(out / label.name.replace(".gt.txt", ".png"), images.png(pixels))
+                    files.write(label, f"{text}\n")
+
+        list(each(write, chunks(range(count), _LINES_PER_PAGE), "Typesetting", "page"))
