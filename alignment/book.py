@@ -44,7 +44,8 @@ def align_book(
 ) -> Summary:
     """With a scorer, a line that Tesseract misreads can still be shown to be right, and kept."""
     settings, folder = settings or AlignSettings(), Path(out)
-    scans, texts = find_pages(_paths(pages), page_range), find_texts(_paths(text))
+    pages, text = _paths(pages), _paths(text)
+    scans, texts = find_pages(pages, page_range), find_texts(text)
     model = tesseract.find_model(settings.model)
     reader = files.fingerprint(files.sha256(model), tesseract.version())
     sources = files.stamp([*dict.fromkeys(scan.path for scan in scans), *texts])
@@ -64,8 +65,8 @@ def align_book(
             lines, findings = _labelled(found, corpus, cache, settings, scorer)
             if not any(line.kept or line.score > 0.8 for line in lines):
                 raise NothingMatches(
-                    f"None of the {len(lines):,} lines found in {scans[0].path.parent} is in "
-                    f"{texts[0].parent if texts[1:] else texts[0]}. Check that the text is of this book."
+                    f"None of the {len(lines):,} lines found in {pages[0]} is in "
+                    f"{text[0]}. Check that the text is of this book."
                 )
             facts = {"inputs": inputs, "settings": settings.model_dump(), **_origins(found)}
             summary = store.save(

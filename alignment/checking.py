@@ -48,8 +48,8 @@ def weigh(
     """Pairs are label and reading. With no scorer, every difference counts against the label."""
     questions = []
     for label, reading in ((fold(label), fold(reading)) for label, reading in pairs):
-        versions = label, strip_marks(label), _with_planted_error(reading)
-        questions.append((reading, [differences(version, reading) for version in versions]))
+        wordings = label, strip_marks(label), _with_planted_error(reading)
+        questions.append((reading, [differences(wording, reading) for wording in wordings]))
     texts = [
         list(dict.fromkeys([reading, *(d.as_labelled for found in versions for d in found)]))
         for reading, versions in questions

@@ -24,7 +24,7 @@ class Correction(Settings):
     text: str | None  # None rejects the line.
 
     def is_about(self, line: Line) -> bool:
-        """The ends must agree too: with a word more or less in the crop, the label would be wrong."""
+        """The ends must agree too, or the crop would have a word more or less than the label."""
         offsets = [abs(ours - theirs) for ours, theirs in zip(self.box, line.box, strict=True)]
         height = min(self.box[2] - self.box[0], self.box[3] - self.box[1])
         return self.page == line.page and max(offsets) <= 0.45 * height
@@ -44,7 +44,7 @@ def add(folder: Path, new: Sequence[Correction]) -> None:
 
 
 def hand_edits(folder: Path, lines: Sequence[Line]) -> list[Correction]:
-    """The .gt.txt files that no longer say what the aligner wrote. An emptied one rejects its line."""
+    """The .gt.txt files that differ from their records. An emptied one rejects its line."""
     edits = []
     for line in lines:
         path = folder / f"{line.id}{LABEL_SUFFIX}"

@@ -55,7 +55,8 @@ def marked(label: str, reading: str) -> list[str]:
 
 def _spans(wanted: list[str], seen: list[str]) -> Iterator[tuple[int, int, int, int]]:
     pending: tuple[int, int, int, int] | None = None
-    for tag, start, end, seen_start, seen_end in Levenshtein.opcodes(_bases(wanted), _bases(seen)):
+    opcodes = Levenshtein.opcodes(_bases(wanted), _bases(seen)).as_list()
+    for tag, start, end, seen_start, seen_end in opcodes:
         if tag != "equal":
             first, _, first_seen, _ = pending or (start, end, seen_start, seen_end)
             pending = first, end, first_seen, seen_end

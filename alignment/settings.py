@@ -12,8 +12,8 @@ class AlignSettings(Settings):
     model: str = DEFAULT_MODEL
     prepare: bool = True
     check: bool = True
-    min_score: float = Field(0.7, ge=0, le=1)
-    min_similarity: float = Field(0.6, ge=0, le=1)
-    max_height: float | None = Field(None, gt=0)  # Times the page's median line.
+    min_score: float = Field(default=0.7, ge=0, le=1)
+    min_similarity: float = Field(default=0.6, ge=0, le=1)
+    max_height: float | None = Field(default=None, gt=0)  # Times the page's median line.
     niqqud: Literal["as printed", "none"] = "as printed"
     latin: bool = True

@@ -58,7 +58,7 @@ def refuse_foreign(folder: Path) -> None:
 
 
 def save(folder: Path, lines: Sequence[Line], facts: dict[str, Any]) -> Summary:
-    """A .gt.txt goes before its record changes, so one that differs from its record is a person's."""
+    """A .gt.txt goes before its record changes, so one that differs from it is a person's."""
     earlier = read_lines(folder)
     corrections.add(folder, corrections.hand_edits(folder, earlier))
     lines = corrections.applied(folder, lines, earlier)

@@ -52,7 +52,7 @@ def filtered(
     height: float,
     settings: AlignSettings,
 ) -> str | None:
-    """The reason to drop a line that needs no look at its image. Height is over the page's median."""
+    """A reason to drop the line that needs no image. Height is in the page's median lines."""
     label = placement.label
     faults = {
         "running head": placement.repeated,

@@ -14,7 +14,7 @@ from heocr_tess.model import Model, origin
 def install(
     model: Path, *, into: Path | None = None, user: bool = False, force: bool = False
 ) -> str:
-    """Returns how to use it. Without the right to write to Tesseract's folder, the user's own is used."""
+    """Returns how to use it. Where Tesseract's folder is not writable, the user's own is used."""
     Model.load(model)
     system = tesseract.tessdata()
     own = user or not os.access(system, os.W_OK)

@@ -65,7 +65,7 @@ class Typeset(Settings):
 
 class Recipe(Settings):
     name: Name
-    rounds: int = Field(1, ge=1, le=10)
+    rounds: int = Field(default=1, ge=1, le=10)
     books: tuple[Book, ...] = ()
     typeset: Typeset | None = None
     page_tests: tuple[PageTest, ...] = ()

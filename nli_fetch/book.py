@@ -1,7 +1,7 @@
 """A BOOK folder: pages/, text/ and source.json. Every fetch can be run again to resume."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -136,7 +136,7 @@ def _has(saved: Source, book: Path, request: str) -> bool:
 
 
 def _save_pages(
-    saved: Source, book: Path, wanted: dict[int, tuple[str, Download]], request: str
+    saved: Source, book: Path, wanted: Mapping[int, tuple[str, Download]], request: str
 ) -> Source:
     """Files are named by position alone: nothing that a server says becomes a path."""
     on_disk = {path.stem: path for path in book.glob("pages/[0-9]*")}

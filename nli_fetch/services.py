@@ -21,7 +21,7 @@ class Services(Settings):
     catalogue: str = f"https://raw.githubusercontent.com/{_DUMP}/{RELEASE}/pseudocatalogue.csv"
     tessdata: str = "https://raw.githubusercontent.com/tesseract-ocr/tessdata_best"
     wikisource: str = "https://he.wikisource.org/w/api.php"
-    delay: float = Field(1.1, ge=0)  # Seconds between requests.
+    delay: float = Field(default=1.1, ge=0)  # Seconds between requests.
     cache: Path = Field(default_factory=lambda: user_cache_path("heocr-tess"))
 
     @classmethod

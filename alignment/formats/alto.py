@@ -42,9 +42,7 @@ def write(pages: Iterable[TextPage], image: str) -> bytes:
 def _line(line: TextLine, ids: Iterator[str]) -> etree._Element:
     outline = E.Shape(E.Polygon(POINTS=common.points_text(common.corners(line.box))))
     baseline = common.points_text(line.baseline)
-    element = E.TextLine(
-        outline, ID=next(ids), BASELINE=baseline, BASEDIRECTION="rtl", **_place(line.box)
-    )
+    element = E.TextLine(outline, ID=next(ids), BASELINE=baseline, **_place(line.box))
     for position, word in enumerate(line.words):
         element.extend([E.SP()] * bool(position))
         element.append(
@@ -74,5 +72,5 @@ def read(root: etree._Element) -> DrawnPage:
             outline = common.parse_points(polygon.attrib["POINTS"])
         text = " ".join(string.get("CONTENT", "") for string in line.iter("{*}String"))
         lines.append(DrawnLine(outline, text + "-" * (line.find("{*}HYP") is not None)))
-    width = max((float(page.get("WIDTH", 0)) for page in root.iter("{*}Page")), default=0)
-    return DrawnPage(root.findtext(".//{*}fileName") or "", width, lines)
+    widest = max((float(page.get("WIDTH", 0)) for page in root.iter("{*}Page")), default=0)
+    return DrawnPage(root.findtext(".//{*}fileName") or "", widest, lines)

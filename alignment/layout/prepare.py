@@ -95,7 +95,7 @@ def _whole_letters(grey: Pixels, threshold: float, size: float) -> Blots:
     dark = grey < threshold
     best, most = None, 0.0
     for level, gap in ((threshold, 0), (_FAINT, 0), (_FAINT, 0.25), (_FAINT, 0.45)):
-        ink = cv2.compare(grey, level, cv2.CMP_LT)
+        ink: Pixels = (grey < level).view(np.uint8)
         ink = cv2.morphologyEx(ink, cv2.MORPH_CLOSE, np.ones((int(gap * size) | 1, 1)))
         count, labels, stats, _ = cv2.connectedComponentsWithStats(ink)
         firm = np.bincount(labels[dark], minlength=count)

@@ -5,6 +5,7 @@ import logging
 import os
 import signal
 import sys
+from collections.abc import Callable
 from types import FrameType
 
 import typer
@@ -21,11 +22,22 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (recipes.run, recipes.demo, books.fetch, books.align, books.correct, books.export):
-    app.command()(command)
-for command in (books.read, models.synth, models.train, models.install, models.doctor):
-    app.command()(command)
-app.command("eval")(models.evaluate)
+_COMMANDS: dict[str, Callable[..., None]] = {
+    "demo": recipes.demo,
+    "run": recipes.run,
+    "fetch": books.fetch,
+    "align": books.align,
+    "correct": books.correct,
+    "train": models.train,
+    "eval": models.evaluate,
+    "install": models.install,
+    "read": books.read,
+    "export": books.export,
+    "synth": models.synth,
+    "doctor": models.doctor,
+}
+for name, command in _COMMANDS.items():
+    app.command(name)(command)
 
 _REMEDIES = {
     errno.ENOSPC: "Free some space and run again; finished work is kept.",

@@ -50,7 +50,7 @@ class LabelScorer:
         """[step, code] for each crop."""
         model, plan, weights = self._network
         lines = [network_input(crop, model.height) for crop in crops]
-        found = {}
+        found: dict[int, np.ndarray] = {}
         for group in chunks(sorted(range(len(lines)), key=lambda n: lines[n].shape[1]), _BATCH):
             some = [lines[n].clip(-1, 1) if model.is_int8 else lines[n] for n in group]
             lengths = plan.lengths(some)
@@ -95,7 +95,7 @@ class _NumPy:
             pieces = np.array_split(sequence, -(-count // _CACHED_SEQUENCES), axis=1)
             return np.hstack([self.lstm(weights, piece, last_only) for piece in pieces])
         # sigmoid(x) is (tanh(x / 2) + 1) / 2, so one tanh serves all four gates.
-        halved = weights * np.float32([1, 0.5, 0.5, 0.5])[:, None, None]
+        halved = weights * np.array([1, 0.5, 0.5, 0.5], np.float32)[:, None, None]
         matrix, units = halved.reshape(-1, weights.shape[2]), weights.shape[1]
         fed = np.zeros((length + 1, matrix.shape[1], count), np.float32)
         fed[:-1, :inputs], fed[:, -1] = sequence.swapaxes(1, 2), 1

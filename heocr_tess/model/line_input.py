@@ -60,7 +60,7 @@ def _sharpen(line: Pixels, reach: int, amount: float) -> Pixels:
 def batch(
     lines: Sequence[np.ndarray], margin: tuple[int, int], random: np.random.Generator | None = None
 ) -> np.ndarray:
-    """[line, y, x], with a margin (x, y). Tesseract feeds noise there; without `random`, its mean."""
+    """[line, y, x], with a margin (x, y) of the noise that Tesseract feeds, or else its mean."""
     x, y = margin
     height, widest = lines[0].shape[0], max(line.shape[1] for line in lines)
     widest += -widest % _WIDTH_STEP

@@ -45,7 +45,7 @@ def evaluate(
     page_range: str | None = None,
     seed: int = 0,
 ) -> dict[str, Any]:
-    """Each later model is compared with the first. `prepare` reads pages as `heocr-tess read` does."""
+    """Later models are compared with the first. `prepare` reads pages as `read` does."""
     paths = list(map(tesseract.find_model, models))
     with tempfile.TemporaryDirectory() as scratch:
         references = within(find_references(folders, Path(scratch)), page_range)
@@ -83,7 +83,7 @@ def evaluate(
 
 
 def comparable(reference: str, reading: str, strict: bool = False) -> tuple[str, str]:
-    """Marks count only where the reference is pointed, and a printer's taste never, unless strict."""
+    """Unless strict, marks count only on pointed text, and a printer's taste never."""
     if strict:
         return _tidied(reference), _tidied(reading)
     if is_pointed(reference):

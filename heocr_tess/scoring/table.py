@@ -20,7 +20,7 @@ def _rows(model: dict[str, Any]) -> Iterator[str]:
         rates = " ".join(f"{part[rate]:6.2f}%" for rate in ("cer", "wer", "bag_error"))
         yield f"  {name:12} {part['count']:6,} {part['characters']:11,} {rates}"
     if (latin := model["latin_words"])["count"]:
-        yield f"  Latin words read exactly: {latin['exact']:,} of {latin['count']:,} ({latin['percent']:.1f}%)"
+        yield "  Latin words read exactly: {exact:,} of {count:,} ({percent:.1f}%)".format(**latin)
     for unit, interval in model.get("against_first", {}).items():
         if interval:
             verdict = (
@@ -30,7 +30,8 @@ def _rows(model: dict[str, Any]) -> Iterator[str]:
                 if interval[0] > 0
                 else "no clear difference"
             )
-            yield f"  CER against the first, 95% by {unit}: {interval[0]:+.2f} to {interval[1]:+.2f} ({verdict})"
+            span = "{:+.2f} to {:+.2f}".format(*interval)
+            yield f"  CER against the first, 95% by {unit}: {span} ({verdict})"
     for row in model["confusions"][:5]:
         yield f"  {row['count']:6,} × {_named(row['printed'])} read as {_named(row['read'])}"
 

@@ -44,4 +44,4 @@ class Checkpoint:
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> "Checkpoint":
-        return cls(**record | {"score": record["score"] and Score(**record["score"])})
+        return cls(record["arm"], record["iteration"], record["file"], Score(**record["score"]))

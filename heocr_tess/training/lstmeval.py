@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from heocr_base import tesseract
 from heocr_base.errors import ToolError
 from heocr_base.parallel import each
@@ -34,10 +36,9 @@ class Exam:
         results = each(lambda task: _evaluate(*task, starter), tasks, "Scoring", "part")
         for _ in models:
             parts = [next(results) for _ in self._lists]
-            readings = [reading for *_, some in parts for reading in some]
-            bcer, bwer = (
-                sum(part[n] * len(part[2]) for part in parts) / len(readings) for n in (0, 1)
-            )
+            readings = [reading for _, some in parts for reading in some]
+            sizes = [len(some) for _, some in parts]
+            bcer, bwer = np.average([rates for rates, _ in parts], axis=0, weights=sizes).tolist()
             yield replace(Score.of(self._labels, readings), bcer=bcer, bwer=bwer), readings
         results.close()
 
@@ -47,7 +48,7 @@ def stop_on_bad_line(printed: str) -> None:
         raise ToolError(f"Tesseract cannot use a line: {printed.strip()} Remove it and run again.")
 
 
-def _evaluate(model: Path, listing: Path, starter: Path) -> tuple[float, float, list[str]]:
+def _evaluate(model: Path, listing: Path, starter: Path) -> tuple[list[float], list[str]]:
     arguments = (
         "--model",
         model,
@@ -62,4 +63,4 @@ def _evaluate(model: Path, listing: Path, starter: Path) -> tuple[float, float, 
     rates = re.search(r"BCER eval=([\d.]+), BWER eval=([\d.]+)", printed)
     if not rates:
         raise ToolError(f"lstmeval gave no score for {model}: {printed[-200:]}")
-    return float(rates[1]), float(rates[2]), re.findall(r"(?m)^OCR +:(.*)$", printed)
+    return list(map(float, rates.groups())), re.findall(r"(?m)^OCR +:(.*)$", printed)

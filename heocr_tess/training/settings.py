@@ -15,32 +15,32 @@ class Arm(Settings):
     """One run of lstmtraining. Without a learning rate it keeps the base's own."""
 
     name: Name
-    learning_rate: float | None = Field(None, gt=0)
+    learning_rate: float | None = Field(default=None, gt=0)
 
 
 class TrainSettings(Settings):
     base: str = DEFAULT_MODEL
-    base_commit: str | None = Field(None, pattern="^[0-9a-f]{40}$")  # In tessdata_best.
-    base_sha256: str | None = Field(None, pattern="^[0-9a-f]{64}$")
+    base_commit: str | None = Field(default=None, pattern="^[0-9a-f]{40}$")  # In tessdata_best.
+    base_sha256: str | None = Field(default=None, pattern="^[0-9a-f]{64}$")
     engine: Engine | None = None
     iterations: Positive | None = None
     select_by: Literal["bcer", "cer"] = "bcer"
-    seed: int = Field(0, ge=0)
+    seed: int = Field(default=0, ge=0)
     config: dict[str, str | int | float] = Field(default_factory=dict)
 
     # lstmtraining only
     arms: tuple[Arm, ...] = Field(
-        (Arm(name="lrdef"), Arm(name="lr1e4", learning_rate=1e-4)), min_length=1
+        default=(Arm(name="lrdef"), Arm(name="lr1e4", learning_rate=1e-4)), min_length=1
     )
-    target_error_rate: float = Field(0.01, ge=0)
+    target_error_rate: float = Field(default=0.01, ge=0)
 
     # torch only
-    learning_rate: float | None = Field(None, gt=0)
-    replay: float | None = Field(None, ge=0, le=1)
+    learning_rate: float | None = Field(default=None, gt=0)
+    replay: float | None = Field(default=None, ge=0, le=1)
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     early_stopping: bool = True
 
     # A new network, grown from the base's
-    height: int | None = Field(None, ge=24, le=128)
+    height: int | None = Field(default=None, ge=24, le=128)
     widths: tuple[Annotated[int, Field(gt=0, le=1024)], ...] | None = None
     fresh_alphabet: bool = False

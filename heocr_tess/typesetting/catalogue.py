@@ -17,8 +17,10 @@ class Role(StrEnum):
     TEST = "test"
 
 
+Catalogue = dict[Role, dict[str, float]]
+
 # File names, each with how often to use it: most often, what resembles books of 1850 to 1950.
-BOOK = {
+BOOK: Catalogue = {
     Role.TRAIN: {
         "DrugulinCLM-Bold": 16,
         "FrankRuehlCLM-Medium": 10,
@@ -33,7 +35,7 @@ BOOK = {
     Role.SELECT: {"Cardo104s Cardob101 ShofarRegular ShofarDemi-Bold": 2},
     Role.TEST: {"LinLibertine_R LinLibertine_RB NotoSerifHebrew-Regular NotoSerifHebrew-Bold": 2},
 }
-MODERN = {
+MODERN: Catalogue = {
     Role.TRAIN: {
         "MiriamCLM-Book MiriamCLM-Bold Arimo-Regular Arimo-Bold FreeSans AharoniCLM-Bold": 1.6,
         "DejaVuSans DejaVuSansCondensed-Bold FreeSansBold AharoniCLM-Book": 0.8,
@@ -44,7 +46,7 @@ MODERN = {
     Role.SELECT: {"SimpleCLM-Medium SimpleCLM-Bold": 1},
     Role.TEST: {"NachlieliCLM-Light NachlieliCLM-Bold NotoSansHebrew-Regular": 1},
 }
-LATIN = {
+LATIN: Catalogue = {
     Role.TRAIN: {
         "OldStandard-Regular C059-Roman Tinos-Regular FreeSerif": 3,
         "OldStandard-Italic OldStandard-Bold C059-Italic C059-Bold Tinos-Italic Tinos-Bold": 1,

@@ -165,7 +165,7 @@ def _latin(chance: Random) -> str:
     rarer = [
         f"{phrase}, {chance.randint(1700, 2030)}",
         f"{phrase} {''.join(chance.choices('IIVXXLC', k=chance.randint(1, 4)))}, {word()}",
-        f"{chance.choice(('www.', 'http://', 'https://www.'))}{name()}.{chance.choice(('com', 'org'))}",
+        chance.choice(("www.{}.com", "http://{}.org", "https://www.{}.org")).format(name()),
         f"{name()}.co.il/{name()}{chance.choice('_-=#')}{chance.randint(1, 999)}",
         f"{name()}@{name()}.ac.il",
         f"{word()}{chance.choice((' & ', '-', '/', chr(39)))}{word()}",

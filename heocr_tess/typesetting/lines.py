@@ -150,7 +150,9 @@ class _Frame:
         curl = along ** chance.choice((1, 1, 2, 5, 9))
         curl = (curl if chance.random() < 0.5 else curl[::-1]) - np.float32(0.5)
         wobble = self.severity * chance.uniform(0, 1.25)
-        y = cv2.scaleAdd(noise(shape, 9, chance), wobble * 0.8, source_rows + tilt * curl)
+        y: np.ndarray = cv2.scaleAdd(
+            noise(shape, 9, chance), wobble * 0.8, source_rows + tilt * curl
+        )
         y += BASELINE - BODY + HEIGHT / 2
         slant = chance.gauss(0, 0.02) if chance.random() < 0.95 else chance.uniform(-0.22, 0.22)
         if chance.random() < 0.08 * self.severity:  # Letters crowd together near a gutter.

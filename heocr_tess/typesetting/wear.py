@@ -71,7 +71,7 @@ def noise(shape: tuple[int, ...], grain: float, chance: Random) -> np.ndarray:
 
 @cache
 def _texture(grain: float) -> np.ndarray:
-    texture = np.random.default_rng(0).standard_normal((384, 4096), np.float32)
+    texture: np.ndarray = np.random.default_rng(0).standard_normal((384, 4096), np.float32)
     if grain:
         texture = cv2.GaussianBlur(texture, (0, 0), grain)
     return texture / texture.std()
@@ -89,7 +89,7 @@ def scanned(clean: Pixels, wear: Wear, chance: Random) -> Pixels:
     ink = images.scaled(ink, wear.scale)
     if wear.bitonal:
         ink = cv2.scaleAdd(noise(ink.shape, 0, chance), wear.grain / 200, ink)
-        return cv2.compare(ink, chance.uniform(0.4, 0.52), cv2.CMP_LT)
+        return (ink < chance.uniform(0.4, 0.52)).view(np.uint8) * np.uint8(255)
     grain = noise(ink.shape, chance.choice((0, 1, 1, 2)), chance)
     scan = cv2.addWeighted(
         ink, wear.ink - wear.paper, grain, wear.grain, wear.paper, dtype=cv2.CV_8U
@@ -98,7 +98,7 @@ def scanned(clean: Pixels, wear: Wear, chance: Random) -> Pixels:
 
 
 def _printed(clean: Pixels, wear: Wear, chance: Random) -> np.ndarray:
-    ink = cv2.GaussianBlur(clean, (7, 7), wear.softness).astype(np.float32)
+    ink: np.ndarray = cv2.GaussianBlur(clean, (7, 7), wear.softness).astype(np.float32)
     # Pressure varies along the line, and the paper's fibres fray each edge.
     pressure = cv2.addWeighted(
         noise(ink.shape, 1, chance), wear.roughness, noise(ink.shape, 14, chance), wear.roughness, 1
@@ -111,6 +111,4 @@ def _printed(clean: Pixels, wear: Wear, chance: Random) -> np.ndarray:
         dirt = np.clip(noise(ink.shape, 2, chance) - np.float32(3.5 - 0.8 * wear.specks), 0, None)
         ink = cv2.scaleAdd(dirt, 500, ink)
     edge, gain = 255 * (0.5 - wear.spread), 1 + 2.2 * (wear.softness - 0.5) + 3 * abs(wear.spread)
-    ink -= np.float32(edge - 127.5 / gain)
-    ink *= np.float32(gain / 255)
-    return np.clip(ink, 0, 1, out=ink)
+    return np.clip(ink * (gain / 255) + (0.5 - edge * gain / 255), 0, 1)

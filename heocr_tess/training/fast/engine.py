@@ -25,19 +25,20 @@ _WARM_UP_STEPS = 10
 _CHECKPOINTS = 12
 _SAVE_EVERY = 250  # Steps: a killed run loses under a minute.
 _PATIENCE = 5
+_TYPESET_ONLY = 100_000  # What an endless supply of lines counts as.
 _REPLAY = 0.25
 _REPLAYED_LABELS = 5000
 
 
 def default_iterations(lines: int) -> int:
-    """From 120 passes over 50 lines to about one pass over 500,000."""
-    return round(850 * lines**0.5)
+    """From 70 passes over 50 lines to two over a large set."""
+    return round(max(500 * lines**0.5, 2 * lines))
 
 
 def train(job: Job) -> list[Checkpoint]:
     """Scored checkpoints. The first is the start, before any training."""
     settings, state_file = job.settings, job.folder / "state.pt"
-    iterations = settings.iterations or default_iterations(len(job.train))
+    iterations = settings.iterations or default_iterations(len(job.train) or _TYPESET_ONLY)
     with machine(settings.precision) as here, tempfile.TemporaryDirectory() as scratch:
         log.info("Training on %s.", here)
         network = Network(job.start, here.device, here.precision)

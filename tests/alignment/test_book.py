@@ -1,0 +1,154 @@
+import json
+import shutil
+
+import pytest
+from support import PARAGRAPHS, cli, labels, printed_lines, records, shared
+
+from alignment import AlignSettings, NothingMatches, align_book
+from alignment.store import apply_corrections
+from heocr_base import files
+from heocr_base.errors import InputError
+from heocr_tess.model.likelihood import LabelScorer
+from heocr_tess.scoring.evaluate import comparable
+from heocr_tess.typesetting.book import write_book
+from heocr_tess.typesetting.copytext import SPECIMEN
+from truth_order import fold, is_pointed, strip_marks
+
+SCORER = LabelScorer()
+
+
+def kept(lines):
+    return [record["text"] for record in records(lines) if record["kept"]]
+
+
+def realign(book, lines, text, **settings):
+    files.write(lines.parent / "other.txt", text)
+    return align_book(
+        book, lines.parent / "other.txt", lines, settings=AlignSettings(**settings), scorer=SCORER
+    )
+
+
+def test_labels_are_the_printed_lines(book, aligned):
+    body = [line for line in printed_lines(book) if "סדר האותיות" not in line]
+    assert set(kept(aligned)) <= set(body)
+    assert len(kept(aligned)) >= 0.95 * len(body)
+    assert any(label.endswith("-") for label in kept(aligned))
+    for record in records(aligned):
+        assert record["kept"] != bool(record.get("reason"))
+        assert (aligned / f"{record['id']}.png").exists() == record["kept"]
+    assert sorted(labels(aligned).values()) == sorted(f"{label}\n" for label in kept(aligned))
+
+
+@pytest.mark.parametrize(
+    ("printed", "typed", "reason"),
+    [
+        ("חלונותיו", "חלנותיו", "other spelling"),
+        ("הירוקה", "הידוקה", "other letter"),
+        ("איש צנום", "איש", "other words"),
+        ("אלמנה אחת", "אלמנה עניה אחת", "other words"),
+        ("בעיר קטנה", "ובעיר קטנה", "other spelling"),
+        ("בעיר קטנה", "קטנה", "other words"),
+        ("הנהר,", "הנהר!", "other punctuation"),
+    ],
+)
+def test_a_line_that_the_text_has_wrong_is_dropped(book, text, lines, printed, typed, reason):
+    summary = realign(book, lines, text.read_text("utf-8").replace(printed, typed))
+    assert set(kept(lines)) <= set(printed_lines(book))
+    assert summary.dropped[reason] == 1
+    assert not summary.other_edition
+
+
+def test_another_edition_is_recognised(book, text, lines):
+    summary = realign(book, lines, text.read_text("utf-8").replace("ות", "ת").replace("ים", "ם"))
+    assert summary.other_edition and "another edition" in str(summary)
+    assert set(kept(lines)) <= set(printed_lines(book))
+    assert 0 < summary.label_error < 0.2
+
+
+@pytest.mark.parametrize(("in_print", "in_text"), [(True, True), (False, True), (True, False)])
+def test_niqqud_follows_the_image(design, tmp_path, in_print, in_text):
+    pointed = SPECIMEN.read_text("utf-8")
+    printed, typed = (
+        f"{pointed if has else strip_marks(pointed)}{PARAGRAPHS[0]}" for has in (in_print, in_text)
+    )
+    write_book(printed, design, tmp_path / "pages")
+    summary = realign(tmp_path / "pages", tmp_path / "lines", typed)
+    assert set(kept(tmp_path / "lines")) <= set(printed_lines(tmp_path / "pages"))
+    assert (sum(map(is_pointed, kept(tmp_path / "lines"))) >= 10) == (in_print and in_text)
+    assert (summary.dropped.get("other niqqud", 0) >= 10) == (not in_text)
+
+
+def test_r6s_filters_on_tesseracts_own_lines(book, text, lines):
+    r6 = {"model": "heb", "prepare": False, "check": False, "min_score": 0.9, "min_similarity": 0.7}
+    assert realign(book, lines, text.read_text("utf-8"), **r6).kept > 30
+    assert {fold(label) for label in kept(lines)} <= set(map(fold, printed_lines(book)))
+    assert realign(book, lines, text.read_text("utf-8"), **r6, max_height=1).dropped["too tall"] > 5
+
+
+def test_without_a_scorer_only_exact_readings_are_kept(book, text, lines):
+    assert align_book(book, text, lines).kept > 30
+    for record in filter(lambda record: record["kept"], records(lines)):
+        assert fold(record["text"]).replace(" ", "") == fold(record["ocr"]).replace(" ", "")
+
+
+def test_a_new_filter_reads_no_page_again(book, text, lines, monkeypatch):
+    monkeypatch.setattr("alignment.cache.recognise", None)
+    ids = [record["id"] for record in records(lines)]
+    realign(book, lines, PARAGRAPHS[0], min_score=0.95)
+    assert [record["id"] for record in records(lines)] == ids
+    assert 3 < len(labels(lines)) < 9  # The rest of the book is not in this text.
+
+
+def test_the_wrong_text_is_an_error_and_loses_nothing(book, lines):
+    before = labels(lines)
+    with pytest.raises(NothingMatches, match="Check that the text is of this book"):
+        realign(book, lines, "\n".join(PARAGRAPHS[15:]))
+    assert labels(lines) == before
+
+
+def test_a_corrupt_page_is_named_and_skipped(book, text, tmp_path):
+    pages = shutil.copytree(book, tmp_path / "דפים שלי")
+    (pages / "page2.png").write_bytes((pages / "page2.png").read_bytes()[:3000])
+    done = cli("align", pages, "--text", text, "--out", tmp_path / "my lines", "--range", "1-3")
+    assert "page2.png is not a readable image" in done.stderr
+    assert "on 2 pages" in done.stdout
+
+
+def test_a_users_own_lines_are_not_overwritten(book, text, tmp_path):
+    files.write(tmp_path / "a.gt.txt", "שלי")
+    with pytest.raises(InputError, match="lines of your own"):
+        align_book(book, text, tmp_path)
+
+
+def test_corrections_outrank_the_aligner_and_survive_it(book, text, lines, tmp_path):
+    head, edited, emptied, rejected = records(lines)[:4]
+    (lines / f"{edited['id']}.gt.txt").write_bytes("תוקן ביד\r\n".encode("utf-16"))
+    (lines / f"{emptied['id']}.gt.txt").write_text("")
+    rows = [(head, "1 סדר האותיות"), (rejected, None)]
+    saved = (
+        json.dumps({"page": line["page"], "box": line["box"], "text": typed})
+        for line, typed in rows
+    )
+    files.write(tmp_path / "saved.jsonl", "\n".join(saved))
+    apply_corrections(lines, [tmp_path / "saved.jsonl"])
+    decisions = (lines / "corrections.jsonl").read_bytes()
+    for settings in ({"min_score": 0.8}, {"prepare": False}, {}):
+        realign(book, lines, text.read_text("utf-8"), **settings)
+        assert {"תוקן ביד\n", "1 סדר האותיות\n"} <= set(labels(lines).values())
+        assert not {emptied["text"], rejected["text"], edited["text"]} & set(kept(lines))
+        assert (lines / "corrections.jsonl").read_bytes() == decisions
+
+
+@pytest.mark.parametrize(
+    ("name", "least"), [("sheinkin", 26), ("levontin", 64), ("bialik", 32), ("ben-avigdor", 18)]
+)
+def test_real_scans(tmp_path, name, least):
+    folder = shared(f"scans/{name}")
+    summary = align_book(folder, folder / "transcription.txt", tmp_path, scorer=SCORER)
+
+    def letters(line):
+        return "".join(filter(str.isalpha, comparable("", line)[1]))
+
+    assert set(map(letters, kept(tmp_path))) <= set(map(letters, printed_lines(folder)))
+    assert summary.kept >= least
+    assert summary.other_edition == (name == "ben-avigdor")

@@ -1,0 +1,93 @@
+"""The PyTorch network is Tesseract's."""
+
+from copy import deepcopy
+
+import numpy as np
+import pytest
+import torch
+from support import PARAGRAPHS
+
+from heocr_base import files, images, tesseract
+from heocr_base.errors import InputError
+from heocr_tess.model import Model
+from heocr_tess.model.likelihood import LabelScorer
+from heocr_tess.model.line_input import batch, network_input
+from heocr_tess.model.plan import Plan
+from heocr_tess.scoring.metrics import Score
+from heocr_tess.training.fast.machine import machine
+from heocr_tess.training.fast.network import Network
+from heocr_tess.training.fast.scorer import Scorer
+from heocr_tess.training.job import Sample
+from heocr_tess.training.lstmeval import Exam
+from heocr_tess.typesetting.copytext import Copy
+from heocr_tess.typesetting.lines import Typesetter
+
+TYPESETTER = Typesetter(Copy(PARAGRAPHS), pointing="plain", salt="none", severity=0.5)
+LINES = [TYPESETTER.line(str(seed)) for seed in range(100)]
+
+
+def network_of(name):
+    return Network(Model.load(tesseract.find_model(name)), torch.device("cpu"), torch.float32)
+
+
+def scores(network, crops, weights=None):
+    lines = [network_input(crop, network.model.height) for crop in crops]
+    return network.scores(
+        weights or network.weights(), batch(lines, (1, 1)), network.plan.lengths(lines)
+    )
+
+
+@pytest.mark.parametrize("name", ["heb", "heocr_print"])
+def test_it_reads_as_tesseract_does(tmp_path, name):
+    network, samples = network_of(name), []
+    network.model.save(model := tmp_path / "float.traineddata")
+    for number, (pixels, _) in enumerate(LINES):
+        files.write(path := tmp_path / f"{number}.png", images.png(pixels))
+        samples.append(Sample(str(path), "א", pixels.shape[1] / len(pixels), "", ""))
+    ((_, theirs),) = Exam(samples, tmp_path, "lines").sit([model], model)
+    with machine("float32") as here:
+        ours = Scorer(network, samples, here, tmp_path).readings(network.weights())
+    assert (
+        Score.of(*zip(*((a, b) for a, b in zip(theirs, ours, strict=True) if a), strict=True)).cer
+        < 0.5
+    )
+
+
+def test_no_training_changes_no_weight(tmp_path):
+    network = network_of("heb")
+    network.model.save(tmp_path / "a.traineddata")
+    network.model_with(network.weights()).save(tmp_path / "b.traineddata")
+    assert files.sha256(tmp_path / "a.traineddata") == files.sha256(tmp_path / "b.traineddata")
+
+
+def test_a_line_reads_the_same_alone_in_a_batch_and_in_numpy(tmp_path):
+    network = network_of("heb")
+    network.model.save(tmp_path / "a.traineddata")
+    short, long = sorted((LINES[0][0], LINES[1][0]), key=lambda crop: crop.shape[1] / len(crop))
+    (in_numpy,) = LabelScorer(tmp_path / "a.traineddata").probabilities([short])
+    for crops in ([short], [short, long]):
+        assert np.allclose(
+            scores(network, crops)[: len(in_numpy), 0].softmax(1), in_numpy, atol=2e-3
+        )
+
+
+def test_the_fused_convolution_has_the_ordinary_gradient():
+    network = network_of("heb")
+    canvas = np.random.default_rng(0).normal(0, 0.3, (2, 38, 50)).astype(np.float32)
+    kernel = network.weights()[0].requires_grad_()
+    taps = kernel[0, :, :-1].reshape(-1, 1, 3, 3).mT
+    plain = torch.nn.functional.conv2d(torch.from_numpy(canvas)[:, None], taps, kernel[0, :, -1])
+    plain = torch.nn.functional.max_pool2d(plain.tanh(), 3).permute(2, 3, 0, 1)
+    fused = network.stem(kernel, canvas, network.plan)
+    assert torch.allclose(fused, plain, atol=1e-5)
+    ours, theirs = (
+        torch.autograd.grad(output.square().sum(), kernel)[0] for output in (fused, plain)
+    )
+    assert torch.allclose(ours, theirs, rtol=1e-3, atol=1e-2)
+
+
+def test_an_unsupported_layer_points_to_the_other_engine():
+    tree = deepcopy(network_of("heb").model.network)
+    tree.children[4].kind = "ParBidiLSTM"
+    with pytest.raises(InputError, match=r"ParBidiLSTM.*--engine lstmtraining"):
+        Plan.of(tree)

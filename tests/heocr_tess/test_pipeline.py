@@ -1,0 +1,153 @@
+import json
+import shutil
+
+import pytest
+from PIL import Image
+from support import PARAGRAPHS, ROOT, cli, labels, printed_lines, run
+
+from heocr_base import files, tesseract
+from heocr_base.errors import InputError
+from heocr_tess.recipe import SHIPPED, load_recipe
+from heocr_tess.typesetting.book import write_book
+from truth_order import fold
+
+R6 = load_recipe(SHIPPED / "r6.toml")
+
+
+def make(*arguments, **options):
+    return run("make", "-C", ROOT, "--no-print-directory", *arguments, MAKEFLAGS="", **options)
+
+
+def serve_r6(stand_in, design, folder):
+    """A page or two of the story for each book. Frank's text is of something else."""
+    works = []
+    for number, book in enumerate(R6.books):
+        text = " ".join(PARAGRAPHS[2 * number : 2 * number + 2])
+        pages = list(map(Image.open, write_book(text, design, folder / book.name)))
+        stand_in.add_record(book.source, pages[:1], pages[1:])
+        for position, selector in enumerate(book.ben_yehuda):
+            home = selector if selector.startswith("p") else "p999"
+            work = selector if selector.isdecimal() else 70_000 + len(works)
+            typed = text if position == 0 and book.name != "frank" else PARAGRAPHS[-1]
+            works.append((home, work, selector, typed))
+    for test in R6.page_tests:
+        for number, revision in enumerate(test.revisions, 1):
+            page = Image.open(folder / "silman/page1.png").crop((0, 100, 900, 250))
+            stand_in.add_wiki_page(test.wikisource, number, revision, page, PARAGRAPHS[10][:90])
+    stand_in.faults |= {"manifest": [520, 429], "FL1/full": ["html", "cut"], "FL2/info": [415]}
+    return stand_in.add_dump(works)
+
+
+def test_make_train_eval_and_install_for_r6(stand_in, design, tmp_path, monkeypatch):
+    monkeypatch.setenv("HEOCR_DUMP_SHA256", serve_r6(stand_in, design, tmp_path))
+    out, best = tmp_path / "r6's $run", ROOT.parent / "shared/models/heb_best.traineddata"
+    settings, overrides = [f"OUT={out}", "ITERATIONS=100"], {"train.iterations"}
+    if best.exists():
+        stand_in.documents[f"/tessdata_best/{R6.train.base_commit}/heb.traineddata"] = (
+            best.read_bytes()
+        )
+    else:
+        settings, overrides = (
+            [*settings, "BASE=heb"],
+            {*overrides, "train.base_commit", "train.base_sha256"},
+        )
+
+    assert "frank gives no lines" in make("train", *settings).stderr
+    record = json.loads((out / "run.json").read_text("utf-8"))
+    assert set(record["overrides"]) == overrides
+    assert [book.rpartition("/")[2] for book in record["split"]["select"]["books"]] == [
+        "silman",
+        "brainin",
+    ]
+    assert {point["arm"] for point in record["checkpoints"]} == {"base", "lrdef", "lr1e4"}
+    assert "מאוסף הספרייה הלאומית" in (out / "MODEL_CARD.md").read_text("utf-8")
+    written = {fold(label) for label in labels(out / "lines/citron").values()}
+    assert len(written) > 8 and written <= set(map(fold, printed_lines(tmp_path / "citron")))
+
+    stand_in.requests.clear()
+    make("train", *settings)
+    assert not stand_in.requests
+    assert "38 pages" in make("eval", *settings).stdout
+
+    (tessdata := tmp_path / "tessdata").mkdir()
+    for name in ("configs", "pdf.ttf"):
+        (tessdata / name).symlink_to(tesseract.tessdata() / name)
+    monkeypatch.setenv("TESSDATA_PREFIX", str(tessdata))
+    make("install", f"OUT={out}")
+    run(
+        "tesseract",
+        tmp_path / "silman/page1.png",
+        tmp_path / "page",
+        "-l",
+        "heocr_r6",
+        "hocr",
+        "pdf",
+    )
+    assert "ocrx_word" in (tmp_path / "page.hocr").read_text("utf-8")
+    assert (tmp_path / "page.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_a_service_out_of_reach_is_named(tmp_path):
+    message = make("train", f"OUT={tmp_path}", status=2).stderr
+    assert "Cannot reach tessdata_best at 127.0.0.1" in message and "make demo" in message
+
+
+def test_make_refuses_a_misspelt_setting():
+    assert "Unknown setting ENGIN" in make("train", "ENGIN=torch", status=2).stderr
+
+
+def test_a_users_own_book_in_two_rounds(book, text, tmp_path):
+    pages = shutil.copytree(book, tmp_path / "הספר שלי")
+    settings = (
+        f"PAGES={pages}",
+        f"TEXT={text}",
+        "NAME=mybook",
+        f"OUT={tmp_path / 'out'}",
+        "ROUNDS=2",
+    )
+    assert "Using the torch engine" in make("train", *settings, "ITERATIONS=160").stderr
+    aligned_with = json.loads((tmp_path / "out/lines/mybook/alignment.json").read_text("utf-8"))
+    assert aligned_with["settings"]["model"].endswith("rounds/1/mybook.traineddata")
+    assert (tmp_path / "out/mybook.traineddata").exists()
+
+
+def test_the_print_recipe_builds_a_model_like_the_bundled_one(text, tmp_path):
+    recipe = (
+        (SHIPPED / "print.toml")
+        .read_text("utf-8")
+        .replace("select_lines = 1500", "select_lines = 20")
+    )
+    files.write(tmp_path / "print.toml", recipe)
+    cli("run", tmp_path / "print.toml", "--text", text, "--iterations", 64, "--out", tmp_path)
+    built, bundled = (
+        run("combine_tessdata", "-l", model).stdout.split(",  ")[0].split(", iteration")[0]
+        for model in (
+            tmp_path / "int8/heocr_print.traineddata",
+            tesseract.find_model("heocr_print"),
+        )
+    )
+    assert built == bundled and "Lfys64" in built
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("min_score", "min_scroe", "align: unknown key 'min_scroe'; did you mean min_score"),
+        ('role = "select"', 'role = "dev"', "books.6.role"),
+        ("100_000", "-1", "train.iterations"),
+        ('name = "citron"', 'name = "../x"', "books.2.name: use only letters"),
+        ("[align]", "[align", "not valid TOML"),
+    ],
+)
+def test_a_slip_in_a_recipe_names_the_key(tmp_path, old, new, message):
+    files.write(tmp_path / "a.toml", (SHIPPED / "r6.toml").read_text("utf-8").replace(old, new))
+    with pytest.raises(InputError, match=message):
+        load_recipe(tmp_path / "a.toml")
+
+
+def test_the_shipped_recipes():
+    assert [book.role for book in R6.books] == ["train"] * 5 + ["select"] * 2
+    assert sum(len(test.revisions) for test in R6.page_tests) == 38
+    everything = load_recipe(SHIPPED / "nli.toml")
+    assert everything.align.check and everything.rounds == 2
+    assert {book.source for book in R6.books} < {book.source for book in everything.books}

@@ -1,0 +1,124 @@
+import numpy as np
+import pytest
+from support import run, shaped
+
+from heocr_base import files, images, tesseract
+from heocr_base.errors import InputError, ToolError
+from heocr_tess.model import Model
+from heocr_tess.training.job import Sample
+from heocr_tess.training.lstmeval import Exam
+from heocr_tess.training.lstmf import write_list
+from heocr_tess.training.samples import Inspector, learnable
+from heocr_tess.training.split import split
+from truth_order import to_truth_order
+
+STOCK = tesseract.find_model("heb")
+LINE = shaped("שלום עולם")
+
+
+def inspect(folder, label, pixels=LINE, image="a.png"):
+    files.write(folder / "a.gt.txt", label)
+    files.write(folder / image, pixels if isinstance(pixels, bytes) else images.png(pixels))
+    inspector = Inspector(Model.load(STOCK), folder)
+    return inspector.read([folder]), inspector
+
+
+@pytest.mark.parametrize(
+    "label",
+    [
+        " שלום  עולם \r\n",
+        "\ufeffשלום\u200e\u00a0עולם",
+        "שלום\tעולם".encode("cp1255"),
+        "שלום עולם".encode("utf-16"),
+    ],
+)
+def test_a_label_is_cleaned(tmp_path, label):
+    (sample,), _ = inspect(tmp_path, label, image="a.bin.png")
+    assert sample.text == "שלום עולם"
+
+
+@pytest.mark.parametrize(
+    ("label", "pixels", "image", "reason"),
+    [
+        ("א" * 41, np.zeros((40, 40), np.uint8), "a.png", "too narrow for 41"),
+        ("א", np.zeros((3200, 120), np.uint8), "a.png", "too narrow"),
+        ("א", np.zeros((40, 6000), np.uint8), "a.png", "too thin"),
+        ("\n", LINE, "a.png", "empty"),
+        ("\u05b8א", LINE, "a.png", "vowel mark"),
+        ("א", b"<html>", "a.png", "cannot be read"),
+        ("א", LINE, "b.png", "no image"),
+    ],
+    ids=range(7),
+)
+def test_a_line_that_would_stall_the_trainer_is_named(tmp_path, label, pixels, image, reason):
+    samples, inspector = inspect(tmp_path, label, pixels, image)
+    assert not samples
+    assert (
+        inspector.skipped[0]["file"].endswith("a.gt.txt")
+        and reason in inspector.skipped[0]["reason"]
+    )
+
+
+def test_a_stray_letter_costs_its_line_and_does_not_grow_the_alphabet(tmp_path):
+    samples, inspector = inspect(tmp_path, "את־кל")
+    assert learnable(samples) == set("את־ל")
+    assert inspector.writable(samples, learnable(samples)) == []
+    assert "CYRILLIC" in inspector.skipped[0]["reason"]
+
+
+def test_labels_in_visual_order_are_named(tmp_path):
+    with pytest.raises(InputError, match="visual order"):
+        inspect(tmp_path, "שלום עולם ספרים רבים"[::-1])
+
+
+def test_an_endless_loop_is_cut_short(tmp_path):
+    files.write(tmp_path / "a.png", images.png(LINE))
+    with pytest.raises(ToolError, match="cannot use a line"):
+        list(
+            Exam([Sample(str(tmp_path / "a.png"), "את־כל", 1, "", "")], tmp_path, "a").sit(
+                [STOCK], STOCK
+            )
+        )
+
+
+def test_our_lstmf_scores_as_tesseracts_own_does(tmp_path):
+    text, (height, width) = "שלום עילם", LINE.shape
+    files.write(tmp_path / "a.png", images.png(LINE))
+    box = f"0 0 {width} {height} 0"
+    files.write(tmp_path / "a.box", f"WordStr {box} #{to_truth_order(text)}\n\t {box}\n")
+    run("tesseract", tmp_path / "a.png", tmp_path / "a", "--psm", 13, "lstm.train")
+    listing = write_list([tmp_path / "a.lstmf"], tmp_path / "list")
+    theirs = tesseract.run("lstmeval", "--model", STOCK, "--eval_listfile", listing)
+    ((score, _),) = Exam([Sample(str(tmp_path / "a.png"), text, 1, "", "")], tmp_path, "b").sit(
+        [STOCK], STOCK
+    )
+    assert score.bcer > 0 and f"BCER eval={score.bcer:f}, BWER eval={score.bwer:f}" in theirs
+
+
+def samples(book, pages, lines=25):
+    return [
+        Sample(f"{book}/{p}/{n}", "א", 1, book, str(p)) for p in range(pages) for n in range(lines)
+    ]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_one_book_is_held_out_by_page(seed):
+    held = split(samples("a", 20), [], [], seed)
+    pages = [{sample.page for sample in part} for part in (held.train, held.select, held.test)]
+    assert list(map(len, pages)) == [15, 3, 2] and len(set.union(*pages)) == 20
+
+
+def test_many_books_are_held_out_whole():
+    sizes = {"main": 60, "b": 12, "c": 9, "tiny": 1}
+    held = split(
+        [sample for book, pages in sizes.items() for sample in samples(book, pages)], [], [], 0
+    )
+    books = [{sample.book for sample in part} for part in (held.train, held.select, held.test)]
+    assert books == [{"main", "tiny"}, {"b"}, {"c"}]
+
+
+def test_nothing_to_hold_out_is_an_error():
+    with pytest.raises(InputError, match="one page"):
+        split(samples("a", 1), [], [], 0)
+    with pytest.raises(InputError, match="two purposes"):
+        split(samples("a", 2), samples("a", 1), [], 0)

@@ -1,0 +1,119 @@
+import json
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from support import CLI, cli, run
+
+from heocr_base import files, tesseract
+from heocr_base.errors import InputError, ToolError
+from heocr_tess.model import Model
+from heocr_tess.model.traineddata import Component
+from heocr_tess.training import lstmtraining
+from heocr_tess.training.run import Lines, Run, train
+from heocr_tess.training.settings import TrainSettings
+
+ITERATIONS = {"lstmtraining": 200, "torch": 1300}
+HALF_WAY = {"lstmtraining": "*/lrdef/state.json", "torch": "*/state.pt"}
+
+
+def command(lines, out, engine):
+    options = (
+        "--name",
+        "mine",
+        "--base",
+        "heb",
+        "--engine",
+        engine,
+        "--iterations",
+        ITERATIONS[engine],
+    )
+    return ["train", lines, "--out", out, *options]
+
+
+@pytest.fixture(scope="module", params=ITERATIONS)
+def trained(request, aligned, tmp_path_factory):
+    out = tmp_path_factory.mktemp("my runs")
+    printed = cli(*command(aligned, out, request.param)).stdout
+    return out, request.param, printed
+
+
+def test_a_run_gives_a_working_model_and_an_honest_record(trained, book):
+    out, engine, printed = trained
+    record = json.loads((out / "run.json").read_text("utf-8"))
+    assert record["improved"] and "they flatter it" in printed
+    assert record["selection"]["model"]["bcer"] < record["selection"]["base"]["bcer"]
+    assert record["chosen"]["score"]["bcer"] == min(
+        c["score"]["bcer"] for c in record["checkpoints"]
+    )
+    assert not set(record["split"]["train"]["pages"]) & set(record["split"]["select"]["pages"])
+    assert record["inputs"]["base"]["sha256"] == files.sha256(tesseract.find_model("heb"))
+    for folder, int8 in ((out, False), (out / "int8", True)):
+        model = Model.load(folder / "mine.traineddata")
+        assert model.is_int8 == int8 and Component.WORDS in model.components
+        page = run("tesseract", book / "page1.png", "-", "-l", "mine", "--tessdata-dir", folder)
+        assert "בעיר קטנה על שפת הנהר" in page.stdout
+    assert "<polyline" in (out / "report.html").read_text("utf-8")
+    assert engine in (out / "MODEL_CARD.md").read_text("utf-8")
+    if engine == "lstmtraining":  # The second arm's rate took effect.
+        snapshots = out.glob("checkpoints/*/*/snapshot_0_0_100.checkpoint")
+        assert len(set(map(files.sha256, snapshots))) == 2
+
+
+def test_a_killed_run_leaves_no_child_and_resumes_to_the_same_model(trained, aligned, tmp_path):
+    out, engine, _ = trained
+    process = subprocess.Popen(
+        [CLI, *map(str, command(aligned, tmp_path, engine))], stderr=subprocess.DEVNULL
+    )
+    while not any(tmp_path.glob(f"checkpoints/{HALF_WAY[engine]}")):
+        assert process.poll() is None
+        time.sleep(0.02)
+    assert "Another heocr-tess" in cli(*command(aligned, tmp_path, engine), status=2).stderr
+    process.send_signal(signal.SIGKILL)
+    process.wait()
+    time.sleep(0.3)
+    assert subprocess.run(["pgrep", "-f", str(tmp_path)]).returncode == 1
+    assert not (tmp_path / "mine.traineddata").exists()
+    cli(*command(aligned, tmp_path, engine))
+    assert files.sha256(tmp_path / "mine.traineddata") == files.sha256(out / "mine.traineddata")
+
+
+def test_an_unchanged_run_is_not_redone(trained, aligned):
+    out, engine, printed = trained
+    before = files.stamp(out.rglob("*.traineddata"))
+    assert cli(*command(aligned, out, engine)).stdout == printed
+    assert files.stamp(out.rglob("*.traineddata")) == before
+
+
+def brief(aligned, out, **settings):
+    arms = [{"name": "only", "learning_rate": 0.5}]
+    settings = {"base": "heb", "engine": "lstmtraining", "iterations": 30, "arms": arms} | settings
+    return train(Run("mine", out, Lines([aligned]), TrainSettings(**settings)))
+
+
+def test_a_worse_model_is_not_passed_off_and_a_new_base_starts_afresh(trained, aligned, tmp_path):
+    out, engine, _ = trained
+    if engine == "lstmtraining":
+        assert not brief(aligned, tmp_path)["improved"]
+        assert "no improvement" in (tmp_path / "MODEL_CARD.md").read_text("utf-8")
+    # lstmtraining can go on from either engine's model, and the base then beats a ruinous rate.
+    record = brief(aligned, tmp_path, base=str(out / "mine.traineddata"))
+    assert record["chosen"]["arm"] == "base" and len(record["checkpoints"]) > 1
+    layers = (
+        Model.load(folder / "mine.traineddata").network.children[-1] for folder in (out, tmp_path)
+    )
+    assert (next(layers).weights == next(layers).weights).all()
+
+
+def test_someone_elses_model_is_not_overwritten(aligned, tmp_path):
+    files.copy(tesseract.find_model("heb"), tmp_path / "mine.traineddata")
+    with pytest.raises(InputError, match="not made by heocr-tess"):
+        brief(aligned, tmp_path)
+
+
+def test_a_conversion_that_writes_nothing_is_an_error(tmp_path, monkeypatch):
+    monkeypatch.setattr(tesseract, "run", lambda *arguments: "Failed to write recognition model")
+    with pytest.raises(ToolError, match="could not write"):
+        lstmtraining.convert(tmp_path / "a.checkpoint", Path())

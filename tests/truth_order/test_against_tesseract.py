@@ -1,0 +1,60 @@
+"""The order is right only if the real engine agrees."""
+
+import pytest
+from support import shaped
+
+from alignment import ocr
+from heocr_base import files, images, tesseract
+from heocr_tess.training import lstmf
+from heocr_tess.training.job import Sample
+from heocr_tess.training.lstmeval import Exam
+from truth_order import normalise
+
+LINES = [
+    "הוא אמר (1948) והלך",
+    "הספר (כרך ראשון) יצא לאור",
+    "ביום 14.5.1948 בבוקר",
+    "בשנים 1914-1918 היתה מלחמה",
+    "המחיר עלה 25% השנה",
+    "נולד ב-1873 בעיר",
+    "בשעה 10:30 באו 1,200 איש",
+    "ראה [עמוד 37] למטה",
+]
+
+
+def stock_score(folder):
+    samples = []
+    for number, text in enumerate(LINES):
+        files.write(
+            path := folder / f"{number}.png", images.png(shaped(text, face="Arimo-Regular"))
+        )
+        samples.append(Sample(str(path), text, 1, "", ""))
+    stock = tesseract.find_model("heb")
+    ((score, _),) = Exam(samples, folder, "lines").sit([stock], stock)
+    return score
+
+
+def test_stock_heb_reads_our_labels_exactly(tmp_path):
+    score = stock_score(tmp_path)
+    assert (score.bcer, score.bwer) == (0, 0)
+
+
+def test_only_bwer_sees_a_wrong_order(tmp_path, monkeypatch):
+    monkeypatch.setattr(lstmf, "to_truth_order", lambda text: text[::-1])
+    score = stock_score(tmp_path)
+    assert score.bcer == 0
+    assert score.bwer > 15
+
+
+@pytest.mark.parametrize("text", ["שָׁלוֹם עֲלֵיכֶם יְלָדִים", "נמלים (Ameisenhaufen) רצות ביער"])
+def test_plain_tesseract_prints_reading_order(text):
+    page = shaped(text, text, text)
+    printed = ocr.page_text(page, tesseract.find_model("heocr_print")).splitlines()[0]
+    assert normalise(printed.translate({0x200E: None})) == normalise(text)
+
+
+def test_a_short_mixed_line_is_put_in_reading_order():
+    text = "ראה בספר Jewish History"
+    (reading,) = ocr.read_lines([shaped(text)], tesseract.find_model("heocr_print"))
+    assert ocr.text_of(reading.words) == text
+    assert reading.words[0].box[0] > reading.words[3].box[0] > reading.words[2].box[0]
