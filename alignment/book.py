@@ -8,7 +8,7 @@ from statistics import median
 from typing import Any
 
 from alignment import store, verdicts
-from alignment.cache import Cache, FoundLine, FoundPage
+from alignment.cache import Cache, FoundLine, FoundPage, page_key
 from alignment.checking import Evidence, Scorer, is_disputed
 from alignment.corpus import Corpus
 from alignment.differences import Kind
@@ -47,9 +47,8 @@ def align_book(
     pages, text = _paths(pages), _paths(text)
     scans, texts = find_pages(pages, page_range), find_texts(text)
     model = tesseract.find_model(settings.model)
-    reader = files.fingerprint(files.sha256(model), tesseract.version())
-    sources = files.stamp([*dict.fromkeys(scan.path for scan in scans), *texts])
-    inputs = files.fingerprint(scans, sources, reader, settings.model_dump(), bool(scorer))
+    keys = [page_key(scan, model, prepare=settings.prepare) for scan in scans]
+    inputs = files.fingerprint(scans, keys, files.stamp(texts), settings.model_dump(), bool(scorer))
     store.refuse_foreign(folder)
     with files.working_in(folder):
         last = files.read_record(folder / store.ABOUT)
@@ -58,9 +57,7 @@ def align_book(
         else:
             corpus, cache = Corpus(map(read_work, texts)), Cache(folder)
             found = list(
-                each_page(
-                    lambda scan: cache.page(scan, model, reader, prepare=settings.prepare), scans
-                )
+                each_page(lambda scan: cache.page(scan, model, prepare=settings.prepare), scans)
             )
             lines, findings = _labelled(found, corpus, cache, settings, scorer)
             if not any(line.kept or line.score > 0.8 for line in lines):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, astuple, dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from alignment.checking import Doubt, Evidence, Scorer, weigh
 from alignment.ocr import Box
 from alignment.pages import Page
 from alignment.recognise import recognise
-from heocr_base import files, images
+from heocr_base import files, images, tesseract
 from heocr_base.images import Pixels
 
 FOLDER = ".cache"
@@ -37,13 +38,22 @@ class FoundPage:
     lines: list[FoundLine]
 
 
+def page_key(page: Page, model: Path, *, prepare: bool) -> str:
+    reader = _checksum(model, files.stamp([model])), tesseract.version()
+    return files.fingerprint(_VERSION, files.stamp([page.path]), page.frame, reader, prepare)
+
+
+@lru_cache(8)
+def _checksum(model: Path, stamp: str) -> str:
+    return files.sha256(model)
+
+
 class Cache:
     def __init__(self, lines: Path) -> None:
         self._folder = lines / FOLDER
 
-    def page(self, page: Page, model: Path, reader: str, *, prepare: bool) -> FoundPage:
-        """`reader` names the model and the Tesseract, by content."""
-        key = files.fingerprint(_VERSION, files.stamp([page.path]), page.frame, reader, prepare)
+    def page(self, page: Page, model: Path, *, prepare: bool) -> FoundPage:
+        key = page_key(page, model, prepare=prepare)
         path = self._folder / f"{key}.json"
         if not (path.exists() and path.with_suffix(".png").exists()):
             self._recognise(page, model, key, prepare)

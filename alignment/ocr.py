@@ -39,9 +39,9 @@ class Reading:
     block: int = 0
 
 
-def page_text(page: Pixels, model: Path) -> str:
+def page_text(page: Path | Pixels, model: Path) -> str:
     """What plain `tesseract --psm 3` prints."""
-    with _recognised([page], model, _PAGE, "") as output:
+    with _recognised(page if isinstance(page, Path) else [page], model, _PAGE, "") as output:
         return output.with_suffix(".txt").read_text("utf-8")
 
 
@@ -65,19 +65,23 @@ def text_of(words: Sequence[Word]) -> str:
 
 
 @contextmanager
-def _recognised(images: Sequence[Pixels], model: Path, mode: int, options: str) -> Iterator[Path]:
+def _recognised(
+    images: Path | Sequence[Pixels], model: Path, mode: int, options: str
+) -> Iterator[Path]:
     from pytesseract import pytesseract
 
     tesseract.require("tesseract")
+    pytesseract.environ = tesseract.ENVIRONMENT  # It takes no environment as an argument.
     if regex.search("[+~]", model.stem):
         raise InputError(f"Tesseract cannot load {model}, for the + or ~ in its name. Rename it.")
     with tempfile.TemporaryDirectory() as scratch:
-        first, *rest = map(Image.fromarray, images)
-        stack, output = Path(scratch, "images.tif"), Path(scratch, "output")
-        first.save(stack, save_all=True, append_images=rest)
+        output = Path(scratch, "output")
+        if not isinstance(images, Path):
+            first, *rest = map(Image.fromarray, images)
+            first.save(images := Path(scratch, "images.tif"), save_all=True, append_images=rest)
         config = f"--tessdata-dir {shlex.quote(str(model.parent))} --psm {mode} {options}"
         try:
-            pytesseract.run_tesseract(str(stack), str(output), "", model.stem, config)
+            pytesseract.run_tesseract(str(images.absolute()), str(output), "", model.stem, config)
         except pytesseract.TesseractError as error:
             raise ToolError(f"tesseract failed with the model {model}: {error.message}") from error
         yield output

@@ -3,8 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
+import regex
 from rapidfuzz.distance import Levenshtein
 
 from alignment.corpus import BETWEEN_WORKS, Corpus, dense, grams
@@ -18,6 +20,7 @@ _ALONE = 16  # A shorter line is placed only next to its neighbour.
 _NEIGHBOURS = 4  # Lines looked back over, past a running head, a page number or a footnote.
 _FOLLOWS_BONUS = 2.5
 _MID_WORD_COST = 1.5
+_LOST_WORDS = 8  # Characters.
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class Placement:
     edits: float
     broken: bool  # The last word goes on in the next line, after a hyphen.
     label: str = ""
-    starts_mid_word: bool = False  # And no earlier line was seen to break there.
+    loose_end: bool = False  # A word at one end may have gone astray.
     repeated: bool = False
 
 
@@ -72,7 +75,7 @@ def _guesses(lines: Sequence[str], corpus: Corpus) -> Iterator[list[int]]:
 def _best(
     line: str, corpus: Corpus, guesses: list[int], after: list[int], before: list[int]
 ) -> Placement | None:
-    best, lowest = None, (1 - _MIN_LIKENESS) * len(line)
+    best, lowest, most_edits = None, np.inf, (1 - _MIN_LIKENESS) * len(line)
     tried: list[int] = []
     for guess in (*after, *(start - len(line) for start in before), *guesses):
         rough = Levenshtein.distance(line, corpus.dense[max(0, guess) : guess + len(line)])
@@ -82,7 +85,7 @@ def _best(
         fit = _fit(line, corpus, guess, after)
         follows = fit.start in after or fit.end in before
         cost = fit.edits - _FOLLOWS_BONUS * follows * min(1, len(line) / _ALONE)
-        if cost < lowest and (follows or len(line) >= _ALONE):
+        if cost < lowest and fit.edits <= most_edits and (follows or len(line) >= _ALONE):
             best, lowest = fit, cost
             if follows and fit.edits <= 1:
                 break
@@ -122,6 +125,15 @@ def _labelled(placed: list[Placement | None], corpus: Corpus) -> list[Placement 
     found = [placement for placement in placed if placement]
     breaks = {placement.end for placement in found if placement.broken}
     claims = Counter((placement.start, placement.end) for placement in found)
+    # A word or two that neither of two neighbours claims was lost from the end of one of them.
+    loose = {
+        placement
+        for pair in pairwise(found)
+        if 0 < pair[1].start - pair[0].end <= _LOST_WORDS
+        and regex.fullmatch(r".*\p{L}.*", corpus.dense[pair[0].end : pair[1].start])
+        for placement in pair
+    }
+    loose.update(p for p in found if not corpus.is_break(p.start) and p.start not in breaks)
     labelled: list[Placement | None] = []
     for placement in placed:
         label = corpus.between(placement.start, placement.end) if placement else ""
@@ -132,8 +144,7 @@ def _labelled(placed: list[Placement | None], corpus: Corpus) -> list[Placement 
             replace(
                 placement,
                 label=label + "-" * placement.broken,
-                starts_mid_word=not corpus.is_break(placement.start)
-                and placement.start not in breaks,
+                loose_end=placement in loose,
                 repeated=claims[placement.start, placement.end] > 2,
             )
         )

@@ -62,8 +62,7 @@ def filtered(
         "low similarity": similarity < settings.min_similarity,
         "too tall": height > (settings.max_height or math.inf),
         "no letters": not any(map(str.isalpha, label)),
-        UNCERTAIN_ENDS: placement.starts_mid_word
-        or not (settings.check or _ends_agree(label, reading)),
+        UNCERTAIN_ENDS: placement.loose_end or not (settings.check or _ends_agree(label, reading)),
     }
     return next((reason for reason, holds in faults.items() if holds), None)
 

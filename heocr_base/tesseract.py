@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+from collections import ChainMap
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -17,8 +18,9 @@ INSTALL_ADVICE = (
     "`sudo apt install tesseract-ocr tesseract-ocr-heb` or `brew install tesseract tesseract-lang`."
 )
 
-# OpenMP slows Tesseract down; one process a core is faster.
-os.environ.setdefault("OMP_THREAD_LIMIT", "1")
+# OpenMP slows Tesseract down: one process a core is faster. The limit stays out of this process's
+# own environment, where it would deadlock PyTorch.
+ENVIRONMENT = ChainMap({"OMP_THREAD_LIMIT": "1"}, os.environ)
 _running: set[subprocess.Popen[str]] = set()
 
 
@@ -35,6 +37,7 @@ def run(program: str, *arguments: object, on_line: Callable[[str], None] | None 
     printed = []
     with subprocess.Popen(
         command,
+        env=ENVIRONMENT,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

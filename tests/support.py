@@ -70,3 +70,9 @@ def shaped(*lines, face="FrankRuehlCLM-Medium"):
         place = width - 12, 66 * row + 44
         ImageDraw.Draw(image).text(place, line, 0, font, anchor="rs", direction="rtl")
     return np.asarray(image)
+
+
+def trimmed(line):
+    """The stock model reads a blank margin as a space or a full stop."""
+    rows, columns = np.nonzero(line < 255)
+    return line[rows.min() - 4 : rows.max() + 5, columns.min() - 1 : columns.max() + 2]

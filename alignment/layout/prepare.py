@@ -35,9 +35,9 @@ def prepared(scan: Pixels, quarter_turns: int = 0) -> Sheet:
     factor = min(factor, (_MAX_WORKING_PIXELS / scan.size) ** 0.5)
     size *= factor
     grey, threshold = _flattened(images.scaled(upright, factor), size)
-    ink, letters, sideways = _print_on(_whole_letters(grey, threshold, size), size)
-    if sideways and not quarter_turns:
+    if not quarter_turns and _runs_downward(grey < threshold, size):
         return prepared(scan, 1)
+    ink, letters = _print_on(_whole_letters(grey, threshold, size), size)
     angle = _skew(letters, size)
     cos, sin = np.cos(angle), np.sin(angle)
     to_grey = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
@@ -110,32 +110,38 @@ def _whole_letters(grey: Pixels, threshold: float, size: float) -> Blots:
     return best
 
 
-def _print_on(blots: Blots, size: float) -> tuple[Pixels, np.ndarray, bool]:
-    """The ink that is print, its letters, and whether they run down the page."""
+def _runs_downward(dark: Pixels, size: float) -> bool:
+    """Letters stand closer along a line than from one line to the next."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(dark[::2, ::2].astype(np.uint8))
+    extent = 2 * stats[:, 2:4].max(axis=1)
+    letters = ((extent > 0.6 * size) & (extent < 4 * size)).astype(np.uint8)[labels]
+    reach = round(0.2 * size) + 1
+    along, down = (
+        cv2.connectedComponents(cv2.dilate(letters, np.ones(shape, np.uint8)))[0]
+        for shape in ((1, reach), (reach, 1))
+    )
+    return along > 1.15 * down + 3
+
+
+def _print_on(blots: Blots, size: float) -> tuple[Pixels, np.ndarray]:
+    """The ink that may be print, and the letters in it."""
     labels, stats = blots
     left, top, width, height, area = stats.T
     x, y = left + width / 2, top + height / 2
-    upright_rule = (height > 2.2 * size) & (height**2 > 7 * area)
-    upright_rule &= (width < height / 4) | (area < 0.12 * width * height)
-    level_rule = (width > 4 * size) & (area < 0.25 * size * width)
+    upright_rule = (height > 2.2 * size) & (width < height / 4)
+    level_rule = (width > 4 * size) & (height < 0.55 * size)
     keep = (height < 6 * size) & ~upright_rule & ~level_rule & (area > 0.008 * size**2)
     keep &= (left > 0) & (left + width < labels.shape[1]) | (height < 2 * size)
     keep[0] = False
     is_picture = (np.minimum(width, height) > 6 * size) & (area > 0.2 * width * height)
     for picture in np.flatnonzero(is_picture[1:]) + 1:
-        keep &= (abs(x - x[picture]) > width[picture] / 2) | (
-            abs(y - y[picture]) > height[picture] / 2
-        )
-    is_letter = keep & (height > 0.55 * size) & (area > 0.06 * size**2)
-    layers = (keep + 2 * (keep & (np.maximum(width, height) > 0.6 * size))).astype(np.uint8)[labels]
-    # Letters stand closer along a line than from one line to the next.
-    large, reach = layers[::2, ::2] >> 1, round(0.2 * size) + 1
-    along, down = (
-        cv2.connectedComponents(cv2.dilate(large, np.ones(shape, np.uint8)))[0]
-        for shape in ((1, reach), (reach, 1))
-    )
-    letters = np.stack([x, y, width, height], axis=1)[is_letter]
-    return np.minimum(layers, 1), letters, along > 1.4 * down + 3
+        beside = abs(x - x[picture]) > width[picture] / 2
+        keep &= beside | (abs(y - y[picture]) > height[picture] / 2)
+    # A pen's stroke is no letter, though it may have caught some.
+    stroke = (height > 2.2 * size) & (area < 0.12 * width * height)
+    stroke |= (width > 4 * size) & (area < 0.25 * size * width)
+    is_letter = keep & ~stroke & (height > 0.55 * size) & (area > 0.06 * size**2)
+    return keep.astype(np.uint8)[labels], np.stack([x, y, width, height], axis=1)[is_letter]
 
 
 def _skew(letters: np.ndarray, size: float) -> float:

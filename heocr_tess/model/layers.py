@@ -15,6 +15,7 @@ _SHAPE_SIZES = {"Input": 5, "Convolve": 2, "Maxpool": 2, "Reconfig": 2}
 
 _OWN_LEARNING_RATES = 64
 _INT8, _ADAM, _FLOAT64 = 1, 4, 128
+_IN_TRAINING, _AT_REST = 1, 2
 _MAX_DEPTH = 20
 
 
@@ -55,7 +56,9 @@ def read_layer(reader: Reader, depth: int = 0) -> Layer:
     elif kind in RECURRENT | DENSE:
         columns = reader.count() if kind in RECURRENT else inputs
         gates = 1 if kind in DENSE else 4 if columns == inputs + outputs else 5
-        layer.weights = np.stack([_read_matrix(reader, training == 1) for _ in range(gates)])
+        layer.weights = np.stack(
+            [_read_matrix(reader, training == _IN_TRAINING) for _ in range(gates)]
+        )
         if layer.weights.shape[1:] != (outputs, columns + 1):
             raise ValueError(f"the weights of layer {layer.name} do not fit it")
     else:
@@ -87,7 +90,9 @@ def _read_matrix(reader: Reader, training: bool) -> np.ndarray:
 
 def layer_bytes(layer: Layer, *, int8: bool) -> bytes:
     size = sum(part.weights.size for part in layer.walk())
-    header = pack("bbiiii", 0, layer.backprop, layer.flags, layer.inputs, layer.outputs, size)
+    header = pack(
+        "bbiiii", _AT_REST, layer.backprop, layer.flags, layer.inputs, layer.outputs, size
+    )
     parts = [b"\0", counted(layer.kind), header, counted(layer.name)]
     parts.append(pack(f"{len(layer.shape)}i", *layer.shape))
     if layer.kind in WRAPPERS | PARALLEL:

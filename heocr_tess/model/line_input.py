@@ -40,14 +40,31 @@ def _scale(line: Pixels, height: int) -> Pixels:
     if factor == 1:
         return line
     size = scaled_width(line.shape, height), height
+    # It works from pixel corners, in sixteenths of a pixel rounded down.
+    x, y = (
+        np.floor(np.float32(16 * old / new) * np.arange(new + 1, dtype=np.float32)) / 16
+        for old, new in zip(line.shape[::-1], size, strict=True)
+    )
     if factor < 0.7:
-        line = cv2.resize(line, size, interpolation=cv2.INTER_AREA)
+        line = _area_mapped(line, x, y)
         return _sharpen(line, 1, 0.2) if factor > 0.2 else line
-    # It samples from pixel corners, in sixteenths of a pixel rounded down.
-    steps = np.array([[line.shape[1] / size[0], 0, -1 / 40], [0, 1 / factor, -1 / 40]])
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    line = cv2.warpAffine(line, steps, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    columns, rows = np.meshgrid(x[:-1], y[:-1])
+    line = cv2.remap(line, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     return _sharpen(line, 2, 0.4) if factor < 1.4 else line
+
+
+def _area_mapped(line: Pixels, x: np.ndarray, y: np.ndarray) -> Pixels:
+    """Means between the edges x and y, rounded down. The last row and column are single pixels."""
+    if len(line) % (len(y) - 1) == 0 and len(line) // (len(y) - 1) in (2, 4, 8):
+        return cv2.resize(line, (len(x) - 1, len(y) - 1), interpolation=cv2.INTER_AREA)
+    columns, rows = np.meshgrid(x, y)
+    totals = cv2.integral(line, sdepth=cv2.CV_64F)
+    totals = cv2.remap(totals, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    sums = np.diff(np.diff(totals, axis=0), axis=1)
+    means = ((sums + 0.5) / np.outer(np.diff(y), np.diff(x))).clip(0, 255).astype(np.uint8)
+    lefts, tops = x[:-1].astype(int), y[:-1].astype(int)
+    means[-1], means[:, -1] = line[tops[-1], lefts], line[tops, lefts[-1]]
+    return means
 
 
 def _sharpen(line: Pixels, reach: int, amount: float) -> Pixels:

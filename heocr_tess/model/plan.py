@@ -120,6 +120,18 @@ def patches(canvas: np.ndarray, plan: Plan) -> np.ndarray:
 
 
 def best_path(scores: np.ndarray, blank: int) -> list[int]:
-    """The likeliest code at each step, less repeats and blanks."""
-    codes = scores.argmax(axis=-1)
-    return codes[(codes != blank) & (np.diff(codes, prepend=-1) != 0)].tolist()
+    """The likeliest code at each step, less repeats and blanks.
+
+    As in Tesseract's search, a code that is second to the blank for several steps can still win.
+    """
+    rivals = scores - scores[:, blank, None]
+    rivals[:, blank] = -np.inf
+    codes, odds = rivals.argmax(axis=1), rivals.max(axis=1)
+    starts = np.flatnonzero(np.diff(codes, prepend=-1))
+    peaks, together = (
+        np.maximum.reduceat(odds, starts),
+        np.add.reduceat(np.logaddexp(0, odds), starts),
+    )
+    wins = odds > 0
+    wins[starts[(peaks <= 0) & (peaks + together > np.logaddexp(0, peaks))]] = True
+    return codes[wins & (np.diff(np.where(wins, codes, -1), prepend=-1) != 0)].tolist()

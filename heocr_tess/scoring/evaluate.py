@@ -13,7 +13,7 @@ import regex
 
 from alignment import ocr
 from alignment.recognise import read_page
-from heocr_base import tesseract
+from heocr_base import images, tesseract
 from heocr_base.parallel import chunks, cores, each
 from heocr_base.ranges import within
 from heocr_tess.scoring.bootstrap import paired_interval
@@ -102,11 +102,10 @@ def _read(references: Sequence[Reference], model: Path, prepare: bool) -> list[s
         return [ocr.text_of(next(lines).words) if ours.is_line else page(ours) for ours in some]
 
     def page(ours: Reference) -> str:
-        return (
-            read_page(ours.image, model).text
-            if prepare
-            else ocr.page_text(ours.image.grey(), model)
-        )
+        if prepare:
+            return read_page(ours.image, model).text
+        with images.opened(ours.image.path):  # Tesseract takes a non-image for a list of images.
+            return ocr.page_text(ours.image.path, model)
 
     size = min(100, -(-len(references) // cores())) if references[0].is_line else 1
     return [text for some in each(read, chunks(references, size), model.stem) for text in some]

@@ -11,11 +11,13 @@ from heocr_base import files, tesseract
 from heocr_base.errors import ToolError
 from heocr_base.parallel import each, progress
 from heocr_tess.model import Model
+from heocr_tess.model.traineddata import Component
 from heocr_tess.training.job import START, Checkpoint, Job
 from heocr_tess.training.lstmeval import stop_on_bad_line
 from heocr_tess.training.lstmf import write_list, write_lstmf
 from heocr_tess.training.settings import Arm
 
+_START_NETWORK = "start.lstm"
 _SNAPSHOTS = 10
 _LINES_PER_FILE = 2000
 _PROGRESS = re.compile(r"At iteration \d+/(\d+)/")
@@ -38,6 +40,8 @@ def pack(job: Job) -> Path:
 def train(job: Job) -> list[Checkpoint]:
     """Unscored checkpoints: regular snapshots, and those saved at each new best training error."""
     listing, arms = pack(job), job.settings.arms
+    network = Model.load(job.folder / START).components[Component.NETWORK]
+    files.write(job.folder / _START_NETWORK, network)
     iterations = job.settings.iterations or default_iterations(len(job.train))
     reached = {arm.name: _state(job, arm).get("iteration", 0) for arm in arms}
     lock = threading.Lock()
@@ -107,7 +111,7 @@ def _rewind(folder: Path, iteration: int) -> None:
 
 def _run_leg(job: Job, arm: Arm, listing: Path, goal: int, note: Callable[[int], None]) -> int:
     options = {
-        "continue_from": job.folder / START,
+        "continue_from": job.folder / _START_NETWORK,
         "traineddata": job.folder / START,
         "model_output": job.folder / arm.name / "arm",
         "train_listfile": listing,

@@ -1,3 +1,4 @@
+import random
 from dataclasses import replace
 
 import cv2
@@ -41,8 +42,6 @@ def curled(scan):
 
 
 def with_picture(scan):
-    import random
-
     picture = np.where(noise((300, scan.shape[1]), 2, random.Random(0)) > -0.2, 30, 235).astype(
         np.uint8
     )

@@ -34,7 +34,13 @@ def test_heads_numbers_and_missing_pages():
 def test_a_broken_word_gains_only_its_hyphen():
     readings = ["בעיר קטנה על שפת הנהר, בין בית המר־", "חץ ובין חנות הקמח, עמד לפנים"]
     assert placed(readings) == ["בעיר קטנה על שפת הנהר, בין בית המר-", readings[1]]
-    assert place(readings[1:], Corpus(PARAGRAPHS))[0].starts_mid_word
+    assert place(readings[1:], Corpus(PARAGRAPHS))[0].loose_end
+
+
+def test_a_word_that_no_line_claims_casts_doubt_on_both_neighbours():
+    readings = [LINES[0], LINES[1].rpartition(" ")[0], *LINES[2:4]]
+    found = place(readings, Corpus(PARAGRAPHS))
+    assert [placement.loose_end for placement in found] == [False, True, True, False]
 
 
 def test_a_refrain_keeps_its_own_punctuation():

@@ -23,7 +23,7 @@ def test_help_and_doctor_load_nothing_slow():
     for command in ("--help", "doctor"):
         imported = cli(command, PYTHONPROFILEIMPORTTIME="1").stderr
         assert "typer" in imported
-        assert not any(slow in imported for slow in ("numpy", "torch", "pydantic", "requests"))
+        assert not any(slow in imported for slow in ("numpy", "torch", "cv2", "requests"))
 
 
 def test_a_missing_tool_is_named_with_its_remedy(book, tmp_path):

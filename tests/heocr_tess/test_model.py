@@ -4,7 +4,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from support import run, shaped, shared
+from support import run, shaped, shared, trimmed
 
 from alignment import ocr
 from heocr_base import images, tesseract
@@ -20,7 +20,7 @@ TEXT = "בעיר קטנה על שפת הנהר עמד בית"
 
 
 def reads(path):
-    return ocr.text_of(ocr.read_lines([shaped(TEXT)], path)[0].words)
+    return ocr.text_of(ocr.read_lines([trimmed(shaped(TEXT))], path)[0].words)
 
 
 def weights(model):

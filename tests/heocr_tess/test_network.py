@@ -13,7 +13,7 @@ from heocr_tess.model import Model
 from heocr_tess.model.likelihood import LabelScorer
 from heocr_tess.model.line_input import batch, network_input
 from heocr_tess.model.plan import Plan
-from heocr_tess.scoring.metrics import Score
+from heocr_tess.scoring.metrics import Errors
 from heocr_tess.training.fast.machine import machine
 from heocr_tess.training.fast.network import Network
 from heocr_tess.training.fast.scorer import Scorer
@@ -37,8 +37,9 @@ def scores(network, crops, weights=None):
     )
 
 
-@pytest.mark.parametrize("name", ["heb", "heocr_print"])
-def test_it_reads_as_tesseract_does(tmp_path, name):
+@pytest.mark.parametrize(("name", "most"), [("heb", 1.5), ("heocr_print", 0.5)])
+def test_it_reads_as_tesseract_does(tmp_path, name, most):
+    """Tesseract feeds random noise round a line, so stock heb differs from itself by 1%."""
     network, samples = network_of(name), []
     network.model.save(model := tmp_path / "float.traineddata")
     for number, (pixels, _) in enumerate(LINES):
@@ -47,10 +48,7 @@ def test_it_reads_as_tesseract_does(tmp_path, name):
     ((_, theirs),) = Exam(samples, tmp_path, "lines").sit([model], model)
     with machine("float32") as here:
         ours = Scorer(network, samples, here, tmp_path).readings(network.weights())
-    assert (
-        Score.of(*zip(*((a, b) for a, b in zip(theirs, ours, strict=True) if a), strict=True)).cer
-        < 0.5
-    )
+    assert Errors.pooled(map(Errors.between, theirs, ours)).cer < most
 
 
 def test_no_training_changes_no_weight(tmp_path):

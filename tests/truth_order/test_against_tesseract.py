@@ -1,7 +1,8 @@
 """The order is right only if the real engine agrees."""
 
+import numpy as np
 import pytest
-from support import shaped
+from support import shaped, trimmed
 
 from alignment import ocr
 from heocr_base import files, images, tesseract
@@ -26,7 +27,8 @@ def stock_score(folder):
     samples = []
     for number, text in enumerate(LINES):
         files.write(
-            path := folder / f"{number}.png", images.png(shaped(text, face="Arimo-Regular"))
+            path := folder / f"{number}.png",
+            images.png(trimmed(shaped(text, face="Arimo-Regular"))),
         )
         samples.append(Sample(str(path), text, 1, "", ""))
     stock = tesseract.find_model("heb")

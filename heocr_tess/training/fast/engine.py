@@ -42,7 +42,7 @@ def train(job: Job) -> list[Checkpoint]:
     with machine(settings.precision) as here, tempfile.TemporaryDirectory() as scratch:
         log.info("Training on %s.", here)
         network = Network(job.start, here.device, here.precision)
-        feed = _feed(job, batch=max(8 * here.workers, 16 if iterations < 20_000 else 32))
+        feed = feed_for(job, batch=max(8 * here.workers, 16 if iterations < 20_000 else 32))
         learner = Learner(network, feed, here)
         scorer = Scorer(network, job.select, here, Path(scratch))
         optimiser, steps = learner.optimiser, -(-iterations // feed.batch)
@@ -88,7 +88,7 @@ def _stalled(checkpoints: list[Checkpoint], job: Job) -> bool:
     return len(ranks) > _PATIENCE and min(ranks[:-_PATIENCE]) <= min(ranks[-_PATIENCE:])
 
 
-def _feed(job: Job, batch: int) -> Feed:
+def feed_for(job: Job, batch: int) -> Feed:
     """Typeset lines are mixed in, so that one book's type does not crowd out all others."""
     replay = _REPLAY if job.settings.replay is None else job.settings.replay
     typesetter = None

@@ -1,0 +1,47 @@
+"""Characters that the PyTorch network reads as lstmeval does, on worn typeset lines."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from benchmarks.harness import Figure, best_heb, book_lines, unseen_text
+from benchmarks.same_noise import SameNoise
+from heocr_base import images, tesseract
+from heocr_tess.model import Model
+from heocr_tess.scoring.metrics import Errors
+from heocr_tess.training.fast.machine import machine
+from heocr_tess.training.fast.network import Network
+from heocr_tess.training.fast.scorer import Scorer
+from heocr_tess.training.lstmeval import Exam
+from heocr_tess.training.samples import Inspector
+
+HALF = 100  # An exam of twice as many lines is packed in two files.
+
+
+def measure(folder: Path) -> Iterator[Figure]:
+    lines = book_lines(folder / "lines", 2 * HALF, unseen_text())
+    for base in (best_heb(), tesseract.find_model("heocr_print")):
+        model, scratch = Model.load(base), folder / base.stem
+        model.save(path := scratch / "float.traineddata")
+        samples = [replace(sample, text="א") for sample in Inspector(model, scratch).read([lines])]
+        ((_, theirs),) = Exam(samples, scratch, "lines").sit([path], path)
+        ((_, again),) = Exam(samples[::-1], scratch, "reversed").sit([path], path)
+        with machine("float32") as here:
+            network = Network(model, here.device, here.precision)
+            ours = Scorer(network, samples, here, scratch).readings(network.weights())
+            twin = SameNoise(model, here.device, here.precision)
+            exact = [
+                twin.read(images.read_grey(Path(s.image)), n % HALF + 1)
+                for n, s in enumerate(samples)
+            ]
+        beside = f"lstmeval with itself, under other noise, {_agreement(theirs, again[::-1]):.2f}"
+        yield Figure(
+            f"{base.stem}, as training scores it", _agreement(theirs, ours), "%", beside, 99.5
+        )
+        yield Figure(
+            f"{base.stem}, given lstmeval's noise", _agreement(theirs, exact), "%", least=99.5
+        )
+
+
+def _agreement(theirs: list[str], ours: list[str]) -> float:
+    return 100 - Errors.pooled(map(Errors.between, theirs, ours)).cer

@@ -1,0 +1,33 @@
+"""What fine-tuning the bundled model on one book does to other type, with and without replay."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.harness import CLI, Figure, cer, corpus, timed, unseen_text
+from heocr_base import files
+from heocr_tess.scoring.evaluate import evaluate
+from heocr_tess.typesetting.book import Design, write_book
+from heocr_tess.typesetting.catalogue import Role
+from heocr_tess.typesetting.copytext import Copy
+from heocr_tess.typesetting.lines import Typesetter
+from heocr_tess.typesetting.synth import synthesise
+
+
+def measure(folder: Path) -> Iterator[Figure]:
+    text = " ".join(Copy(corpus()).plain[:5000])
+    write_book(text, Design.random(0, Role.SELECT, severity=1), folder / "book")
+    files.write(folder / "text.txt", text)
+    timed(CLI, "align", folder / "book", "--text", folder / "text.txt", "--out", folder / "lines")
+    synthesise(Typesetter(Copy(unseen_text()), Role.TEST, severity=0.6), folder / "other", 400)
+    models: list[str | Path] = ["heocr_print"]
+    for name, options in (("default", ()), ("bare", ("--replay", 0))):
+        timed(CLI, "train", folder / "lines", "--name", name, "--out", folder / name, *options)
+        models.append(folder / name / f"{name}.traineddata")
+        record = files.read_record(folder / name / "run.json")
+        before, after = (record["test"][model]["cer"] for model in ("base", "model"))
+        yield Figure(f"The book's own test pages, CER, {name}", after, "%", f"base {before:.2f}")
+    other = evaluate([folder / "other"], models)
+    for part in ("plain", "pointed", "with Latin"):
+        base, default, bare = cer(other, part)
+        beside = f"base {base:.2f}; without replay {bare:.2f}"
+        yield Figure(f"Other faces, {part}, CER", default, "%", beside, most=1.5 * base)

@@ -1,0 +1,125 @@
+"""The torch engine beside lstmtraining: the same typeset lines, from tessdata_best heb."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from benchmarks.harness import CLI, Figure, best_heb, book_lines, corpus, timed, unseen_text
+from heocr_base import tesseract
+from heocr_base.parallel import cores
+from heocr_tess.model import Model
+from heocr_tess.training import lstmtraining
+from heocr_tess.training.fast.engine import feed_for
+from heocr_tess.training.fast.learner import Learner
+from heocr_tess.training.fast.machine import machine
+from heocr_tess.training.fast.network import Network
+from heocr_tess.training.fast.scorer import Scorer
+from heocr_tess.training.job import START, Job
+from heocr_tess.training.lstmeval import Exam
+from heocr_tess.training.samples import Inspector, learnable
+from heocr_tess.training.settings import Arm, TrainSettings
+from heocr_tess.training.start import able_to_write
+
+ITERATIONS = 10_000
+
+
+def measure(folder: Path) -> Iterator[Figure]:
+    sizes = {
+        "train": (3000, corpus()[::2]),
+        "select": (200, corpus()[-1::-2]),
+        "test": (800, unseen_text()),
+    }
+    folders = [book_lines(folder / name, *size) for name, size in sizes.items()]
+    began, base = time.perf_counter(), Model.load(best_heb())
+    train, select, test = (Inspector(base, folder).read([lines]) for lines in folders)
+    start = able_to_write(base, learnable(train))
+    test = Inspector(start, folder).writable(test, set(start.alphabet.codes))
+    job = Job(start, train, select, folder / "lstmtraining", TrainSettings(iterations=ITERATIONS))
+    start.save(starter := job.folder / START)
+    preparation, exam = time.perf_counter() - began, Exam(test, folder, "test")
+
+    # Both of R6's arms, each on a core of its own; the better one is the peer.
+    threaded = _threaded_rate(job)
+    began = time.perf_counter()
+    checkpoints = lstmtraining.train(job)
+    peer_seconds = time.perf_counter() - began
+    peer_rate = max(ITERATIONS / peer_seconds, threaded)
+    finals = [job.folder / point.file for point in checkpoints if point.iteration == ITERATIONS]
+    began = time.perf_counter()
+    peer_cer = min(score.cer for score, _ in exam.sit(finals, starter))
+    peer_scoring = (time.perf_counter() - began) / len(finals)
+    yield Figure("lstmtraining", peer_rate, "lines/s", f"{threaded:.1f} with all threads")
+
+    for precision, floor in (("bfloat16", 10), ("float32", 8)):
+        with machine(precision) as here:
+            network, feed = Network(start, here.device, here.precision), feed_for(job, 32)
+            learner = Learner(network, feed, here)
+            began = time.perf_counter()
+            for step in range(250):
+                learner.learn(step, 0.01)
+            rate = 250 * feed.batch / (time.perf_counter() - began)
+            yield Figure(
+                f"Training, augmented, {precision}",
+                rate / peer_rate,
+                "times",
+                f"{rate:.0f} lines/s",
+                floor,
+            )
+            scorer, began = Scorer(network, test, here, folder), time.perf_counter()
+            for _ in range(3):
+                scorer.score(learner.optimiser.averaged)
+            ratio = 3 * peer_scoring / (time.perf_counter() - began)
+            yield Figure(
+                f"Scoring a checkpoint, {precision}",
+                ratio,
+                "times",
+                f"lstmeval {peer_scoring:.1f} s",
+                6,
+            )
+
+    def tested(path: Path) -> float:
+        return next(exam.sit([path], path))[0].cer
+
+    def run(name: str, *options: object) -> tuple[float, float]:
+        common = (
+            "--select-on",
+            folders[1],
+            "--base",
+            best_heb(),
+            "--name",
+            "m",
+            "--out",
+            folder / name,
+        )
+        seconds = timed(CLI, "train", folders[0], *common, *options).seconds
+        return seconds, tested(folder / name / "m.traineddata")
+
+    for iterations in (1000, 2000, 3000, 5000, 8000, 13000):
+        seconds, error = run(str(iterations), "--iterations", iterations)
+        if error <= peer_cer:
+            break
+    sooner = (preparation + ITERATIONS / peer_rate) / seconds if error <= peer_cer else 0
+    beside = f"{seconds:.0f} s and {iterations} iterations to CER {error:.2f}"
+    yield Figure(
+        f"Time to lstmtraining's CER of {peer_cer:.2f}%", sooner, "times", beside, least=10
+    )
+    seconds, error = run("default")
+    int8 = tested(folder / "default/int8/m.traineddata")
+    yield Figure(
+        "Final CER, by lstmeval",
+        error,
+        "%",
+        f"{seconds:.0f} s; lstmtraining {peer_cer:.2f}",
+        most=peer_cer,
+    )
+    yield Figure("CER that int8 adds", int8 - error, "points", most=0.2)
+
+
+def _threaded_rate(job: Job) -> float:
+    trial = replace(job, settings=TrainSettings(iterations=100, arms=(Arm(name="threads"),)))
+    lstmtraining.pack(trial)
+    tesseract.ENVIRONMENT["OMP_THREAD_LIMIT"], began = str(cores()), time.perf_counter()
+    lstmtraining.train(trial)
+    tesseract.ENVIRONMENT["OMP_THREAD_LIMIT"] = "1"
+    return 100 / (time.perf_counter() - began)
