@@ -21,7 +21,7 @@ recipe_name = $(shell sed -n '/^\[/q; s/^name *= *"\([^"]*\)".*/\1/p' $(call quo
 name = $(or $(call setting,NAME),$(recipe_name))
 model = $(or $(call setting,MODEL),$(or $(call setting,OUT),build/$(name))/$(name).traineddata)
 
-.PHONY: help setup demo train fetch align lstmf checkpoints select traineddata eval install test bench
+.PHONY: help setup demo train fetch align lstmf checkpoints select traineddata eval install test test-ecosystem bench
 .SILENT:
 
 help:
@@ -61,6 +61,9 @@ test: setup
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
 	$(VENV)/bin/pytest -q -n auto --dist loadfile
+
+test-ecosystem: setup
+	$(VENV)/bin/pytest -q -m ecosystem
 
 bench: setup
 	$(VENV)/bin/python -m benchmarks $(BENCH)

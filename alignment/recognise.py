@@ -67,7 +67,7 @@ def read_pages(
 
 def read_page(page: Page, model: Path) -> TextPage:
     scan = page.grey()
-    lines = (line for line, _ in recognise(scan, model))
+    lines = (line for line, _ in recognise(scan, model, literal=False))
     return TextPage(page, (scan.shape[1], scan.shape[0]), list(filter(_is_print, lines)))
 
 
@@ -90,16 +90,18 @@ def each_page(work: Callable[[Page], Result], pages: Sequence[Page]) -> Iterator
             log.warning("Skipping a page: %s", result)
 
 
-def recognise(scan: Pixels, model: Path, *, prepare: bool = True) -> list[tuple[TextLine, Pixels]]:
-    """Each line with its crop."""
+def recognise(
+    scan: Pixels, model: Path, *, prepare: bool = True, literal: bool = True
+) -> list[tuple[TextLine, Pixels]]:
+    """Each line with its crop. A literal reading uses no dictionary."""
     if not prepare:
         return [_as_tesseract_cut_it(scan, reading) for reading in ocr.read_page(scan, model)]
     sheet = prepared(scan)
     strips = find_strips(sheet)
-    readings = ocr.read_lines([strip.crop for strip in strips], model, literal=True)
+    readings = ocr.read_lines([strip.crop for strip in strips], model, literal=literal)
     if _upside_down(strips, readings, model):
         strips = find_strips(prepared(scan, sheet.quarter_turns + 2))
-        readings = ocr.read_lines([strip.crop for strip in strips], model, literal=True)
+        readings = ocr.read_lines([strip.crop for strip in strips], model, literal=literal)
     pairs = zip(strips, readings, strict=True)
     return [
         (_located(strip, reading, scan), strip.crop) for strip, reading in pairs if reading.words

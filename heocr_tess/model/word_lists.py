@@ -2,14 +2,21 @@
 
 import random
 import tempfile
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
+
+import regex
 
 from heocr_base import tesseract
 from heocr_tess.model.binary import Reader
 from heocr_tess.model.traineddata import Component, Model
+from truth_order import MAQAF, is_pointed, strip_marks, to_truth_order
 
 _LAST_EDGE, _ENDS_WORD = 1, 4
+_HEBREW_WORD = regex.compile(r"""[א-ת][א-ת\p{M}]*(?:["'][א-ת\p{M}]+)?""")
+_OPENINGS = ["", *'"([']
+_CLOSINGS = ["", *".,:;!?\"')]-", MAQAF, "...", '",', '".', "),", ").", '?"', '!"']
 
 
 def sample_words(model: Model, count: int) -> list[str]:
@@ -34,7 +41,7 @@ def sample_words(model: Model, count: int) -> list[str]:
     return words
 
 
-def with_list(model: Model, component: Component, entries: Iterable[str]) -> Model:
+def _with_list(model: Model, component: Component, entries: Iterable[str]) -> Model:
     """Entries are in label order."""
     with tempfile.TemporaryDirectory() as scratch:
         listing, graph, unicharset = (Path(scratch, name) for name in ("list", "dawg", "set"))
@@ -42,3 +49,18 @@ def with_list(model: Model, component: Component, entries: Iterable[str]) -> Mod
         unicharset.write_bytes(model.alphabet.unicharset())
         tesseract.run("wordlist2dawg", listing, graph, unicharset)
         return model.with_component(component, graph.read_bytes())
+
+
+def with_dictionary(model: Model, running_words: Iterable[str]) -> Model:
+    """Each word both as it is and unpointed: with plain words alone, marks would be dropped."""
+    counts = Counter(_HEBREW_WORD.findall(" ".join(running_words)))
+    bare: Counter[str] = Counter()
+    for word, count in counts.items():
+        bare[strip_marks(word)] += count
+    pointed = Counter({word: count for word, count in counts.items() if is_pointed(word)})
+    words = (word for word, count in (bare | pointed).items() if count > 1)
+    # In the punctuation list a space stands for the word.
+    frames = (f"{opening}א{closing}" for opening in _OPENINGS for closing in _CLOSINGS)
+    model = _with_list(model, Component.WORDS, map(to_truth_order, words))
+    patterns = (to_truth_order(frame).replace("א", " ") for frame in frames)
+    return _with_list(model, Component.PUNCTUATION, patterns)

@@ -13,6 +13,7 @@ from alignment.transcription import find_texts, read_work
 from heocr_base import files, images, tesseract
 from heocr_base.errors import InputError, ToolError
 from heocr_tess.model import Model
+from heocr_tess.model.word_lists import with_dictionary
 from heocr_tess.stages import Stage
 from heocr_tess.training import lstmtraining, outputs
 from heocr_tess.training.job import BASE, START, Checkpoint, Job, Sample
@@ -158,9 +159,11 @@ def _prepare(run: Run, base: Path) -> tuple[Job, Split, dict[str, Any]]:
         / "checkpoints"
         / files.fingerprint(checksum, parts, inputs["typeset_text"], learning)
     )
+    copy = Copy(map(read_work, texts)) if texts else None
+    if copy and settings.fresh_alphabet:
+        start = with_dictionary(start, copy.plain + copy.pointed)
     start.save(work / START)
     log.info("%d lines to train on, %d to select on, %d to test on.", *parts[0])
-    copy = Copy(map(read_work, texts)) if texts else None
     return Job(start, held.train, held.select, work, settings, copy), held, inputs
 
 

@@ -1,6 +1,5 @@
 """The order is right only if the real engine agrees."""
 
-import numpy as np
 import pytest
 from support import shaped, trimmed
 
