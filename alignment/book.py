@@ -48,8 +48,8 @@ def align_book(
     scans, texts = find_pages(pages, page_range), find_texts(text)
     model = tesseract.find_model(settings.model)
     keys = [page_key(scan, model, prepare=settings.prepare) for scan in scans]
-    inputs = files.fingerprint(scans, keys, files.stamp(texts), settings.model_dump(), bool(scorer))
-    store.refuse_foreign(folder)
+    inputs = files.fingerprint(scans, keys, files.stamp(texts), settings.model_dump(), repr(scorer))
+    store.refuse_foreign(folder, scans)
     with files.working_in(folder):
         last = files.read_record(folder / store.ABOUT)
         if (last.get("inputs"), last.get("state")) == (inputs, store.state(folder)):

@@ -62,6 +62,9 @@ class Cache:
             page, key, tuple(record["size"]), [FoundLine(**row) for row in record["lines"]]
         )
 
+    def has(self, crop: Crop) -> bool:
+        return (self._folder / f"{crop[0]}.png").exists()
+
     def crops(self, crops: Sequence[Crop]) -> list[Pixels]:
         stacks = {
             key: images.read_grey(self._folder / f"{key}.png") for key in {c[0] for c in crops}
@@ -74,7 +77,7 @@ class Cache:
         """For lines of one page, each with its label."""
         if not scorer:
             return weigh([], [(label, line.ocr) for line, label in disputes], None)
-        path = self._folder / f"{disputes[0][0].crop[0]}.evidence.json"
+        path = self._folder / f"{disputes[0][0].crop[0]}-{files.fingerprint(repr(scorer))}.json"
         known = files.read_record(path)
         named = {f"{line.crop[1]} {label}": (line, label) for line, label in disputes}
         if new := [name for name in named if name not in known]:

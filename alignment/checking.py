@@ -13,10 +13,12 @@ from alignment.differences import LOOK_ALIKES, differences
 from heocr_base.images import Pixels
 from truth_order import LETTERS, fold, strip_marks
 
-UNREADABLE = 99.0
+UNREADABLE = 999.0  # The weight of a difference that cannot be weighed.
 
 
 class Scorer(Protocol):
+    """Its answers are cached under its repr."""
+
     def __call__(
         self, crops: Sequence[Pixels], texts: Sequence[Sequence[str]]
     ) -> list[list[float]]:

@@ -1,6 +1,5 @@
 """Labelled lines as people have them: ours, tesstrain's folders, and ALTO or PAGE XML."""
 
-import logging
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,8 +16,6 @@ from alignment.text_files import MAX_BYTES, read_text, refuse_visual_order
 from heocr_base import files, images
 from heocr_base.errors import InputError
 from truth_order import normalise
-
-log = logging.getLogger(__name__)
 
 _READERS = {"alto": alto.read, "PcGts": page_xml.read}
 _LINE_NUMBER = re.compile(r"[-_. ]*(?:line|l)?[-_]?\d+$")
@@ -44,8 +41,12 @@ def read_ground_truth(folder: Path, scratch: Path) -> list[Labelled]:
     pictures = {_stem(path): path for path in found if path.suffix.lower() in images.SUFFIXES}
     lines = _pairs(folder, [path for path in found if path.name.endswith(LABEL_SUFFIX)], pictures)
     if not lines:
-        drawn = (path for path in found if path.suffix.lower() == ".xml")
-        lines = [line for path in drawn for line in _cut_out(path, folder, pictures, scratch)]
+        # An export may describe each page twice, in ALTO and in PAGE.
+        pages: dict[Path, list[Labelled]] = {}
+        for path in (path for path in found if path.suffix.lower() == ".xml"):
+            if drawn := list(_cut_out(path, folder, pictures, scratch)):
+                pages.setdefault(Path(drawn[0].page), drawn)
+        lines = [line for drawn in pages.values() for line in drawn]
     if not lines:
         raise InputError(
             f"{folder} holds no labelled lines. Give line images with {LABEL_SUFFIX} files, "
@@ -103,7 +104,7 @@ def _cut_out(
             crop = scratch / f"{files.fingerprint(path.absolute())}-{number}.png"
             files.write(crop, images.png(_inside(scan, outline.astype(np.int32))))
             yield Labelled(
-                crop, normalise(line.text), path, str(folder), str(path.relative_to(folder))
+                crop, normalise(line.text), path, str(folder), str(image.relative_to(folder))
             )
 
 

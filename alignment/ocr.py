@@ -3,8 +3,7 @@
 import shlex
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,7 +21,7 @@ _PAGE, _RAW_LINE = 3, 13
 # The LSTM box file alone has characters in the order in which the network gave them.
 _DETAILED = "-c tessedit_create_tsv=1 -c tessedit_create_lstmbox=1"
 # A dictionary would pull the printed spelling toward the usual one.
-_LITERAL = "-c load_system_dawg=0 -c load_punc_dawg=0 -c load_number_dawg=0 -c tessedit_do_invert=0"
+_LITERAL = "-c load_system_dawg=0 -c load_punc_dawg=0 -c load_number_dawg=0"
 
 
 @dataclass(frozen=True)
@@ -41,22 +40,27 @@ class Reading:
 
 def page_text(page: Path | Pixels, model: Path) -> str:
     """What plain `tesseract --psm 3` prints."""
-    with _recognised(page if isinstance(page, Path) else [page], model, _PAGE, "") as output:
-        return output.with_suffix(".txt").read_text("utf-8")
+    from pytesseract import pytesseract
+
+    tesseract.require("tesseract")
+    pytesseract.environ = tesseract.ENVIRONMENT  # It takes no environment as an argument.
+    image = str(page) if isinstance(page, Path) else page
+    try:
+        return pytesseract.image_to_string(image, model.stem, shlex.join(_loading(model)[:2]))
+    except pytesseract.TesseractError as error:
+        raise ToolError(f"tesseract failed with the model {model}: {error.message}") from error
 
 
 def read_page(page: Pixels, model: Path) -> list[Reading]:
     """The lines that Tesseract's own layout finds."""
-    with _recognised([page], model, _PAGE, _DETAILED) as output:
-        return _parse(output)[0]
+    return _recognised([page], model, f"--psm {_PAGE}")[0]
 
 
 def read_lines(lines: Sequence[Pixels], model: Path, *, literal: bool = False) -> list[Reading]:
-    if not lines:
-        return []
-    options = f"{_DETAILED} -c thresholding_method=0 {_LITERAL * literal}"
-    with _recognised(lines, model, _RAW_LINE, options) as output:
-        found = _parse(output)
+    options = (
+        f"--psm {_RAW_LINE} -c thresholding_method=0 -c tessedit_do_invert=0 {_LITERAL * literal}"
+    )
+    found = _recognised(lines, model, options) if lines else {}
     return [next(iter(found[number]), Reading([])) for number in range(len(lines))]
 
 
@@ -64,27 +68,22 @@ def text_of(words: Sequence[Word]) -> str:
     return " ".join(word.text for word in words)
 
 
-@contextmanager
-def _recognised(
-    images: Path | Sequence[Pixels], model: Path, mode: int, options: str
-) -> Iterator[Path]:
-    from pytesseract import pytesseract
-
-    tesseract.require("tesseract")
-    pytesseract.environ = tesseract.ENVIRONMENT  # It takes no environment as an argument.
+def _loading(model: Path) -> list[str]:
     if regex.search("[+~]", model.stem):
         raise InputError(f"Tesseract cannot load {model}, for the + or ~ in its name. Rename it.")
+    return ["--tessdata-dir", str(model.parent), "-l", model.stem]
+
+
+def _recognised(images: Sequence[Pixels], model: Path, options: str) -> dict[int, list[Reading]]:
+    """All in one run, as the pages of a TIFF, so that the model is loaded once."""
     with tempfile.TemporaryDirectory() as scratch:
-        output = Path(scratch, "output")
-        if not isinstance(images, Path):
-            first, *rest = map(Image.fromarray, images)
-            first.save(images := Path(scratch, "images.tif"), save_all=True, append_images=rest)
-        config = f"--tessdata-dir {shlex.quote(str(model.parent))} --psm {mode} {options}"
-        try:
-            pytesseract.run_tesseract(str(images.absolute()), str(output), "", model.stem, config)
-        except pytesseract.TesseractError as error:
-            raise ToolError(f"tesseract failed with the model {model}: {error.message}") from error
-        yield output
+        first, *rest = map(Image.fromarray, images)
+        stack, output = Path(scratch, "images.tif"), Path(scratch, "output")
+        first.save(stack, save_all=True, append_images=rest)
+        tesseract.run(
+            "tesseract", stack, output, *_loading(model), *f"{options} {_DETAILED}".split()
+        )
+        return _parse(output)
 
 
 def _parse(output: Path) -> dict[int, list[Reading]]:

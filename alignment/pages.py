@@ -1,7 +1,6 @@
 """The pages in what a user points to: images, folders, multi-page TIFFs, PDFs or a fetched book."""
 
 import logging
-import os
 import re
 import threading
 from collections import Counter
@@ -11,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from alignment.line import RECORDS
 from heocr_base import files, images
 from heocr_base.errors import InputError
 from heocr_base.images import Pixels
@@ -19,6 +19,7 @@ from heocr_base.ranges import within
 log = logging.getLogger(__name__)
 
 SUFFIXES = (*images.SUFFIXES, ".pdf")
+_UNREADABLE = (".heic", ".heif", ".djvu")  # Pages all the same, so they are named when skipped.
 PDFIUM = threading.RLock()  # PDFium is not thread-safe.
 _PDF_DPI = 300
 
@@ -59,7 +60,10 @@ def _files_at(place: Path) -> list[Path]:
     if not place.is_dir():
         return [place]
     folder = place / "pages" if (place / "pages").is_dir() else place
-    found = files.files_under(folder, SUFFIXES, deep=False) or files.files_under(folder, SUFFIXES)
+    kinds = SUFFIXES + _UNREADABLE
+    found = files.files_under(folder, kinds, deep=False) or files.files_under(folder, kinds)
+    aligned = {home for home in {path.parent for path in found} if (home / RECORDS).exists()}
+    found = [path for path in found if path.parent not in aligned]
     # A PDF among page images is the same book again, or a stray.
     scans = [path for path in found if path.suffix.lower() != ".pdf"]
     if not found:
@@ -84,15 +88,13 @@ def _count(path: Path) -> int:
 
 
 def _names(paths: list[Path]) -> dict[Path, str]:
-    stems = {path: re.sub(r"[^\w-]+", "_", path.stem)[:60] for path in paths}
-    uses = Counter(stem.casefold() for stem in stems.values())
-    root = os.path.commonpath([path.absolute().parent for path in paths])
-    return {
-        path: stem
-        if uses[stem.casefold()] == 1
-        else f"{stem}-{files.fingerprint(os.path.relpath(path, root))[:6]}"
-        for path, stem in stems.items()
-    }
+    """The first of its name keeps it, so that adding a volume renames no page."""
+    names, uses = {}, Counter[str]()
+    for path in paths:
+        stem = re.sub(r"[^\w-]+", "_", path.stem)[:60]
+        uses[stem.casefold()] += 1
+        names[path] = stem + f"+{uses[stem.casefold()]}" * (uses[stem.casefold()] > 1)
+    return names
 
 
 @contextmanager

@@ -77,7 +77,7 @@ def _best(
 ) -> Placement | None:
     best, lowest, most_edits = None, np.inf, (1 - _MIN_LIKENESS) * len(line)
     tried: list[int] = []
-    for guess in (*after, *(start - len(line) for start in before), *guesses):
+    for guess in (*after, *(start - len(line) for start in before), *guesses) if line else ():
         rough = Levenshtein.distance(line, corpus.dense[max(0, guess) : guess + len(line)])
         if rough > 0.62 * len(line) + 2 or any(abs(guess - other) < 3 for other in tried):
             continue

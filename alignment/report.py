@@ -18,6 +18,7 @@ def write(folder: Path, lines: Sequence[Line], pages: dict[str, Any], summary: s
 
     book = {
         "id": files.fingerprint(folder.absolute()),
+        "name": folder.absolute().name,
         "cache": cache.FOLDER,
         "format": files.FORMAT,
         "pages": [
@@ -34,8 +35,10 @@ def write(folder: Path, lines: Sequence[Line], pages: dict[str, Any], summary: s
 
 
 def _shown(line: Line) -> dict[str, Any]:
-    shown = {key: getattr(line, key) for key in ("id", "page", "box", "crop", "text", "score")}
+    shown = {
+        key: getattr(line, key) for key in ("id", "page", "box", "crop", "text", "ocr", "score")
+    }
     shown |= {"reason": line.reason or "", "corrected": line.corrected}
     if fold(line.text) != fold(line.ocr):
-        shown |= {"label": marked(line.text, line.ocr), "ocr": marked(line.ocr, line.text)}
+        shown |= {"label": marked(line.text, line.ocr), "reading": marked(line.ocr, line.text)}
     return shown

@@ -1,5 +1,6 @@
 """A LINES folder."""
 
+import logging
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,11 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from alignment import corrections, report
-from alignment.cache import Cache
+from alignment.cache import FOLDER, Cache
+from alignment.corrections import Correction
 from alignment.line import LABEL_SUFFIX, RECORDS, Line, read_lines
+from alignment.pages import Page
 from heocr_base import files, images
 from heocr_base.errors import InputError
 from heocr_base.parallel import each
+
+log = logging.getLogger(__name__)
 
 ABOUT = "alignment.json"
 
@@ -26,7 +31,8 @@ class Summary:
     label_error: float | None  # Estimated share of the kept labels that are wrong.
 
     def __str__(self) -> str:
-        rows = [f"Kept {self.kept:,} of {self.found:,} lines on {self.pages:,} pages."]
+        pages = "1 page" if self.pages == 1 else f"{self.pages:,} pages"
+        rows = [f"Kept {self.kept:,} of {self.found:,} lines on {pages}."]
         rows += [f"{count:8,} dropped: {reason}" for reason, count in self.dropped.items()]
         if self.label_error is not None:
             rows.append(f"An estimated {self.label_error:.1%} of the kept labels are wrong.")
@@ -47,24 +53,33 @@ def about(folder: Path) -> dict[str, Any]:
 def state(folder: Path) -> str:
     """Changes when a person edits, adds or removes anything that the aligner answers for."""
     mine = (LABEL_SUFFIX, ".png", RECORDS, corrections.FILE, report.FILE)
-    return files.stamp(
-        sorted((path for path in folder.iterdir() if path.name.endswith(mine)), key=str)
-    )
+    found = files.files_under(folder, mine, deep=False) + files.files_under(folder / FOLDER, mine)
+    return files.stamp(found)
 
 
-def refuse_foreign(folder: Path) -> None:
-    if not (folder / RECORDS).exists() and files.files_under(folder, (LABEL_SUFFIX,), deep=False):
-        raise InputError(f"{folder} already holds lines of your own. Align into another folder.")
+def refuse_foreign(folder: Path, pages: Sequence[Page]) -> None:
+    if folder.resolve() in {home.resolve() for home in {page.path.parent for page in pages}}:
+        raise InputError(f"{folder} holds the pages. Align into a folder of its own.")
+    theirs = files.files_under(folder, (LABEL_SUFFIX, report.FILE), deep=False)
+    if theirs and not (folder / RECORDS).exists():
+        raise InputError(f"{folder} already holds {theirs[0].name}. Align into another folder.")
 
 
-def save(folder: Path, lines: Sequence[Line], facts: dict[str, Any]) -> Summary:
+def save(
+    folder: Path, lines: Sequence[Line], facts: dict[str, Any], decided: Sequence[Correction] = ()
+) -> Summary:
     """A .gt.txt goes before its record changes, so one that differs from it is a person's."""
-    earlier = read_lines(folder)
-    corrections.add(folder, corrections.hand_edits(folder, earlier))
-    lines = corrections.applied(folder, lines, earlier)
+    earlier, cache = read_lines(folder), Cache(folder)
+    edits = corrections.hand_edits(folder, earlier)
+    corrections.add(folder, [*edits.values(), *decided])
+    lines = corrections.applied(
+        folder, lines, [old for old in earlier if old.kept and cache.has(old.crop)]
+    )
+    if gone := {old.page for old in earlier if old.kept} - facts["pages"].keys():
+        log.warning("Removing the lines of pages that are not in this run, such as %s.", min(gone))
     now = {line.id: (line.text, list(line.crop)) for line in lines if line.kept}
     for old in earlier:
-        if not old.kept or now.get(old.id) != (old.text, old.crop):
+        if not old.kept or old.id in edits or now.get(old.id) != (old.text, old.crop):
             (folder / f"{old.id}{LABEL_SUFFIX}").unlink(missing_ok=True)
             (folder / f"{old.id}.png").unlink(missing_ok=True)
     files.write_records(folder / RECORDS, (line.record() for line in lines))
@@ -80,21 +95,18 @@ def save(folder: Path, lines: Sequence[Line], facts: dict[str, Any]) -> Summary:
 def apply_corrections(folder: Path, saved: Sequence[Path]) -> Summary:
     """Takes in files saved from report.html, and any .gt.txt edited by hand."""
     facts = about(folder)
-    new = []
-    for path in saved:
-        if not path.is_file():
-            raise InputError(f"{path} does not exist. Give the file that report.html saved.")
-        new += corrections.read(path)
     with files.working_in(folder):
-        lines = read_lines(folder)
-        pages = {line.page for line in lines}
-        if strange := next((row.page for row in new if row.page not in pages), None):
-            raise InputError(
-                f"{folder} has no page {strange!r}. Are these another book's corrections?"
-            )
-        corrections.add(folder, corrections.hand_edits(folder, lines))
-        corrections.add(folder, new)
-        return save(folder, lines, facts | {"inputs": ""})
+        lines, decided = read_lines(folder), []
+        if not all(map(Cache(folder).has, {line.page: line.crop for line in lines}.values())):
+            raise InputError(f"{folder / FOLDER} is gone. Run `heocr-tess align` again first.")
+        for path in saved:
+            if not path.is_file():
+                raise InputError(f"{path} does not exist. Give the file that report.html saved.")
+            rows = corrections.read(path)
+            if not any(row.is_on(line) for row in rows for line in lines):
+                raise InputError(f"{path} corrects no line in {folder}. Is it of another book?")
+            decided += rows
+        return save(folder, lines, facts | {"inputs": ""}, decided)
 
 
 def _write_pairs(folder: Path, lines: Sequence[Line]) -> None:

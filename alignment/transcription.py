@@ -1,6 +1,5 @@
 """Transcriptions as plain text, HTML or .docx, less all that was never printed."""
 
-import logging
 import re
 import zipfile
 import zlib
@@ -15,18 +14,17 @@ from heocr_base import files
 from heocr_base.errors import InputError
 from truth_order import LETTERS, MAQAF, MARKS
 
-log = logging.getLogger(__name__)
-
 SUFFIXES = (".txt", ".html", ".htm", ".xhtml", ".docx")
 _OTHER_KINDS = (".doc", ".rtf", ".odt", ".pdf", ".epub")
 
+_OURS = re.compile(r"\.gt\.txt$|^report\.html$")  # Labels must not come back as text.
 _HEBREW = LETTERS + MARKS
 _CREDIT = re.compile(r"את הטקסט(?:\[ים\])? לעיל הפיקו מתנדבי.*?(?:benyehuda\.org/read/\d+|$)", re.S)
 _RETURN_LINK = re.compile("↩\ufe0e?")
 _ENTITY = re.compile(r"&#?\w{2,8};")
-_TAG = re.compile(r"</?(?:a|b|i|u|p|br|em|strong|span|div|sup|small|center)(?: [^<>]*)?/?>")
+_TAG = re.compile(r"</?(?:a|b|i|u|em|strong|span|sup|small|(p|br|div|center))(?: [^<>]*)?/?>")
 _STUCK_DIGITS = re.compile(r"[0-9]+")
-_WORD_BEFORE = re.compile(rf"([{_HEBREW}]+)[.,:;!?\"'“”)\]…]*\Z")
+_WORD_BEFORE = re.compile(rf"([{_HEBREW}]+)[.,:;!?\"“”)\]…]*\Z")
 _PREFIXES = re.compile("ו?ש?[בכלמה]?")  # As in ב12: these digits are a number.
 _WRAPPED_AT_HYPHEN = re.compile(rf"(?<=[{_HEBREW}][-{MAQAF}])[ \t]*\r?\n(?=[{LETTERS}])")
 
@@ -42,7 +40,10 @@ def find_texts(places: Iterable[Path]) -> list[Path]:
     for place in places:
         if not place.exists():
             raise InputError(f"{place} does not exist. Give a transcription, or a folder of them.")
-        found = files.files_under(place, SUFFIXES) if place.is_dir() else [place]
+        inside = (
+            path for path in files.files_under(place, SUFFIXES) if not _OURS.search(path.name)
+        )
+        found = list(inside) if place.is_dir() else [place]
         if not found:
             raise InputError(f"{place} holds no transcription. They end in {', '.join(SUFFIXES)}.")
         paths += found
@@ -59,7 +60,8 @@ def read_work(path: Path) -> str:
     elif suffix in SUFFIXES[1:4]:
         text = html_text(read_text(path))
     else:
-        text = _ENTITY.sub(lambda entity: unescape(entity[0]), _TAG.sub("", read_text(path)))
+        text = _TAG.sub(lambda tag: "\n" if tag[1] else "", read_text(path))
+        text = _ENTITY.sub(lambda entity: unescape(entity[0]), text)
     text = _STUCK_DIGITS.sub(_unless_footnote_marker, _RETURN_LINK.sub("", _CREDIT.sub("", text)))
     refuse_visual_order([text], path)
     return _WRAPPED_AT_HYPHEN.sub("", text)

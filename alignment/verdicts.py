@@ -100,15 +100,12 @@ class Judge:
     def verdict(self, label: str, evidence: Evidence) -> tuple[str, str | None]:
         """The label, with its marks only if they are printed, and the reason to drop it if any."""
         doubts = evidence.as_typed
+        if any(doubt.weight == UNREADABLE for doubt in doubts):
+            return label, UNCHECKED
         if _total(evidence.unpointed) + _STRAY_MARKS_PRINTED < _total(doubts):
             label, doubts = strip_marks(label), evidence.unpointed
         worst = max(doubts, key=self._excess, default=None)
-        if worst and self._excess(worst) > 0:
-            return (
-                label,
-                UNCHECKED if worst.weight == UNREADABLE and not self._planted else worst.kind,
-            )
-        return label, None
+        return label, worst.kind if worst and self._excess(worst) > 0 else None
 
     def miss_rate(self) -> float | None:
         """The share of planted errors that would have passed; never quite none."""

@@ -71,7 +71,7 @@ def _parse_record(data: bytes, where: str) -> dict[str, Any]:
         record = json.loads(data)
         newer = record.pop("format", FORMAT) > FORMAT
     except (ValueError, AttributeError, TypeError) as error:
-        raise InputError(f"{where} is not a JSON record ({error}). Mend or remove it.") from error
+        raise InputError(f"{where} is not a JSON record. Is it the right file?") from error
     if newer:
         raise InputError(f"{where} was written by a newer heocr-tess. Upgrade to open it.")
     return record

@@ -22,6 +22,7 @@ SUFFIXES = (
     ".jp2",
     ".j2k",
     ".bmp",
+    ".gif",
     ".webp",
     ".pnm",
     ".pgm",
@@ -40,7 +41,9 @@ def opened(path: Path) -> Iterator[Image.Image]:
     except Image.DecompressionBombError:
         raise _too_large(path) from None
     except (OSError, ValueError, SyntaxError, EOFError, TypeError) as error:
-        raise InputError(f"{path} is not a readable image ({error}). Save it again.") from error
+        raise InputError(
+            f"{path} is not a readable image ({error}). Save it again, as PNG or JPEG."
+        ) from error
 
 
 def read_grey(path: Path, frame: int = 0) -> Pixels:

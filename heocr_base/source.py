@@ -25,6 +25,7 @@ class Source(Settings):
     title: str = ""
     rights: list[str] = Field(default_factory=list)
     credit: list[str] = Field(default_factory=list)
+    width: int | None = None  # As asked for; a page can be narrower.
     accepted_by_user: bool = False
     text_rights: str = ""
     text_credit: str = ""

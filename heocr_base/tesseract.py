@@ -92,6 +92,8 @@ def find_model(model: str | Path) -> Path:
         if not path.is_file():
             raise InputError(f"The model {path} does not exist. Check the path.")
         return path.absolute()
+    if path.suffix and path.is_file():
+        raise InputError(f"{path} is not a model. Give a .traineddata file, or a model's name.")
     if (bundled := BUNDLED / f"{model}.traineddata").is_file():
         return bundled
     folder = tessdata()

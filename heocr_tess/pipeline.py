@@ -12,13 +12,15 @@ from alignment.pages import find_pages
 from alignment.transcription import find_texts, read_work
 from heocr_base import files, tesseract
 from heocr_base.errors import InputError
+from heocr_base.ranges import within
+from heocr_tess.choices import Stage
 from heocr_tess.model.likelihood import LabelScorer
 from heocr_tess.recipe import Book, Recipe
 from heocr_tess.scoring.evaluate import evaluate
 from heocr_tess.scoring.table import as_table
-from heocr_tess.stages import Stage
-from heocr_tess.training import outputs
-from heocr_tess.training.run import Lines, Run, chosen_engine, train
+from heocr_tess.training.preparation import Lines
+from heocr_tess.training.record import describe
+from heocr_tess.training.run import Run, chosen_engine, train
 from heocr_tess.typesetting.catalogue import Role
 from heocr_tess.typesetting.copytext import Copy
 from heocr_tess.typesetting.lines import Typesetter
@@ -46,9 +48,7 @@ class Pipeline:
                 self._fetch(book)
             if until == Stage.FETCH:
                 return
-            reader = (
-                base if self.recipe.align.model == "base" else self._model(self.recipe.align.model)
-            )
+            reader = self._first_reader(base)
             for number in range(1, self.recipe.rounds):
                 log.info("Round %d of %d.", number, self.recipe.rounds)
                 run = self._training(self.folder / "rounds" / str(number), base, reader)
@@ -58,15 +58,22 @@ class Pipeline:
             if until == Stage.ALIGN:
                 return
             if record := train(run, until):
-                yield outputs.describe(record)
+                yield describe(record)
             if until in (Stage.TRAINEDDATA, Stage.EVAL):
-                yield f"Wrote {run.model}, with report.html and MODEL_CARD.md beside it."
+                yield run.where()
             if until == Stage.EVAL:
                 yield self._page_test(base, run.model)
 
     @cached_property
     def _services(self) -> Services:
-        return Services.from_environment(**self.recipe.services)
+        chosen = dict(self.recipe.services)
+        for key in chosen.keys() & {"dump", "catalogue", "cache"}:
+            if "://" not in str(chosen[key]):
+                chosen[key] = str(self._paths((str(chosen[key]),))[0])
+        return Services.from_environment(**chosen)
+
+    def _first_reader(self, base: str) -> str:
+        return base if self.recipe.align.model == "base" else self._model(self.recipe.align.model)
 
     def _paths(self, names: tuple[str, ...]) -> list[Path]:
         return [self.home / Path(name).expanduser() for name in names]
@@ -77,7 +84,8 @@ class Pipeline:
     def _check(self, until: Stage) -> None:
         """Whatever is quick to check comes before anything slow."""
         if until not in (Stage.FETCH, Stage.ALIGN):
-            chosen_engine(self.recipe.train)
+            chosen_engine(self.recipe.train, typesets=bool(self.recipe.typeset))
+        find_pages(self._paths(tuple(test.pages for test in self.recipe.page_tests if test.pages)))
         for book in self.recipe.books:
             find_texts(self._paths(book.text))
             if book.pages:
@@ -114,7 +122,10 @@ class Pipeline:
         roles: dict[str, list[Path]] = {"train": [], "select": [], "test": []}
         for book in recipe.books:
             lines = folder / "lines" / book.name
-            if self._align(book, lines, reader):
+            # Test lines that the model's own forerunner had picked would flatter it.
+            if self._align(
+                book, lines, self._first_reader(base) if book.role == "test" else reader
+            ):
                 roles[book.role].append(lines)
         texts = self._paths(recipe.typeset.text) if recipe.typeset else []
         if not (roles["train"] or texts):
@@ -140,7 +151,7 @@ class Pipeline:
         )
         try:
             summary = align_book(
-                self._paths(book.pages) or fetched,
+                self._paths(book.pages) or _in_range(fetched, book.range),
                 texts,
                 lines,
                 settings=self.recipe.align.model_copy(update={"model": reader}),
@@ -179,3 +190,10 @@ class Pipeline:
         evaluation = evaluate(folders, [base, model], strict=self.recipe.strict_page_tests)
         files.write_record(self.folder / "eval.json", evaluation)
         return as_table(evaluation)
+
+
+def _in_range(fetched: Path, page_range: str | None) -> list[Path]:
+    """An earlier run may have fetched more. A fetched page's name is its number."""
+    pages = {int(page.stem): page for page in fetched.glob("pages/[0-9]*") if page.stem.isdecimal()}
+    numbers = within(range(1, max(pages) + 1), page_range) if page_range else sorted(pages)
+    return [pages[number] for number in numbers if number in pages]

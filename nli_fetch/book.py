@@ -1,5 +1,6 @@
 """A BOOK folder: pages/, text/ and source.json. Every fetch can be run again to resume."""
 
+import hashlib
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -41,6 +42,8 @@ def fetch_scans(
         saved = _opened(book, origin)
         if _has(saved, book, request):
             return saved
+        if saved.width not in (None, width) and any(book.glob("pages/*")):
+            raise InputError(f"{book} already holds pages {saved.width} wide. Use another folder.")
         client = Client("NLI" if record else "the library", services.delay)
         manifest = Manifest(url, client.json(url))
         from_nli = bool(record) or rights.is_nli(manifest, services.nli)
@@ -50,6 +53,7 @@ def fetch_scans(
         saved = saved.updated(
             book,
             origin=origin,
+            width=width,
             title=manifest.title,
             rights=manifest.rights,
             credit=[rights.NLI_CREDIT] * from_nli + manifest.credit,
@@ -66,6 +70,8 @@ def fetch_texts(
     services, request = services or Services.from_environment(), files.fingerprint(selectors)
     with files.working_in(book):
         saved = Source.of(book)
+        if saved.text_by_page:
+            raise InputError(f"{book} has its own text, from Wikisource. Leave out Ben-Yehuda's.")
         if saved.texts_request == request and all(
             (book / "text" / n).exists() for n in saved.texts
         ):
@@ -75,7 +81,7 @@ def fetch_texts(
             path = book / "text" / Path(origin).name
             if not path.exists():  # One that is there may have been corrected by hand.
                 files.write(path, content)
-            texts[path.name] = Saved(origin=origin, sha256=files.sha256(path))
+            texts[path.name] = Saved(origin=origin, sha256=hashlib.sha256(content).hexdigest())
         for name in saved.texts.keys() - texts.keys():
             path = book / "text" / name
             if path.exists() and files.sha256(path) == saved.texts[name].sha256:
@@ -132,6 +138,7 @@ def _opened(book: Path, origin: str) -> Source:
 
 def _has(saved: Source, book: Path, request: str) -> bool:
     present = all((book / "pages" / name).exists() for name in saved.pages)
+    present &= all((book / "text" / name).exists() for name in saved.texts if saved.text_by_page)
     return saved.pages_request == request and present and bool(saved.pages)
 
 

@@ -57,10 +57,10 @@ def blocks(letters: np.ndarray, size: float) -> Iterator[np.ndarray]:
 def _best_gutter(letters: np.ndarray, size: float, lean: float) -> Gutter | None:
     cell = size / _CELLS
     centres = np.stack([letters[:, 0] - lean * letters[:, 1], letters[:, 1]], axis=1)
-    origin = (centres - letters[:, 2:4] / 2).min(axis=0)
-    low, high = (
-        np.rint((centres + side * letters[:, 2:4] / 2 - origin) / cell) for side in (-1, 1)
-    )
+    # A title's spaces are as wide as a gutter, so large letters take more room.
+    extents = letters[:, 2:4] + np.outer(np.maximum(0, letters[:, 3] - 1.6 * size), (1, 0))
+    origin = (centres - extents / 2).min(axis=0)
+    low, high = (np.rint((centres + side * extents / 2 - origin) / cell) for side in (-1, 1))
     covered = _covered(low.astype(int), high.astype(int))
     before = covered.cumsum(axis=1)
     # Rows with a column's worth of print to the left of a cell, and to its right.

@@ -29,7 +29,7 @@ class Sheet:
 
 def prepared(scan: Pixels, quarter_turns: int = 0) -> Sheet:
     """Sideways print is turned level. Only reading can tell whether it is then upside down."""
-    upright = np.ascontiguousarray(np.rot90(scan, quarter_turns))
+    upright = np.ascontiguousarray(np.rot90(~scan if _is_negative(scan) else scan, quarter_turns))
     size = _letter_size(upright)
     factor = 1.0 if _USABLE_SIZES[0] <= size <= _USABLE_SIZES[1] else _BEST_SIZE / size
     factor = min(factor, (_MAX_WORKING_PIXELS / scan.size) ** 0.5)
@@ -51,6 +51,14 @@ def prepared(scan: Pixels, quarter_turns: int = 0) -> Sheet:
     ][quarter_turns % 4]
     to_scan = np.vstack([unturn, [0, 0, 1]]) @ np.diag([1 / factor, 1 / factor, 1]) @ to_grey
     return Sheet(grey, ink, letters, size, to_grey, to_scan, quarter_turns)
+
+
+def _is_negative(scan: Pixels) -> bool:
+    """As microfilm often is: what stands out from its surroundings is lighter than they are."""
+    small = images.scaled(scan, min(1, 800 / max(scan.shape)))
+    around = cv2.medianBlur(small, 31)
+    lighter, darker = (cv2.norm(cv2.subtract(*pair)) for pair in ((small, around), (around, small)))
+    return lighter > 1.5 * darker
 
 
 def _letter_size(scan: Pixels) -> float:
@@ -130,10 +138,11 @@ def _print_on(blots: Blots, size: float) -> tuple[Pixels, np.ndarray]:
     x, y = left + width / 2, top + height / 2
     upright_rule = (height > 2.2 * size) & (width < height / 4)
     level_rule = (width > 4 * size) & (height < 0.55 * size)
-    keep = (height < 6 * size) & ~upright_rule & ~level_rule & (area > 0.008 * size**2)
+    display = _display_type(stats, size)
+    keep = (display | (height < 6 * size) & ~upright_rule) & ~level_rule & (area > 0.008 * size**2)
     keep &= (left > 0) & (left + width < labels.shape[1]) | (height < 2 * size)
     keep[0] = False
-    is_picture = (np.minimum(width, height) > 6 * size) & (area > 0.2 * width * height)
+    is_picture = (np.minimum(width, height) > 6 * size) & (area > 0.2 * width * height) & ~display
     for picture in np.flatnonzero(is_picture[1:]) + 1:
         beside = abs(x - x[picture]) > width[picture] / 2
         keep &= beside | (abs(y - y[picture]) > height[picture] / 2)
@@ -142,6 +151,19 @@ def _print_on(blots: Blots, size: float) -> tuple[Pixels, np.ndarray]:
     stroke |= (width > 4 * size) & (area < 0.25 * size * width)
     is_letter = keep & ~stroke & (height > 0.55 * size) & (area > 0.06 * size**2)
     return keep.astype(np.uint8)[labels], np.stack([x, y, width, height], axis=1)[is_letter]
+
+
+def _display_type(stats: np.ndarray, size: float) -> np.ndarray:
+    """Large blots that stand in a row with their like: a title's letters, not pictures or rules."""
+    tall = np.flatnonzero((stats[:, 3] > 2.2 * size) & (stats[:, 3] < 20 * size))[:2000]
+    left, top, width, height, area = stats[tall].T
+    solid = (width > height / 4) & (width < 2 * height) & (area > 0.2 * width * height)
+    alike = abs(np.log(height / height[:, None])) < 0.55
+    level = abs(top - top[:, None]) < 0.5 * height
+    near = abs(left - left[:, None]) < 3.5 * height
+    display = np.zeros(len(stats), bool)
+    display[tall] = (solid & alike & level & near).sum(axis=1) >= 2
+    return display
 
 
 def _skew(letters: np.ndarray, size: float) -> float:

@@ -49,7 +49,7 @@ function row(line) {
     { className: classesOf(line), onclick: () => line !== shown[position] && moveTo(shown.indexOf(line)) },
     crop(line),
     element("div", { className: "label" }, ...marked(typed ? [typed] : line.label ?? [line.text])),
-    line.ocr ? element("div", { className: "ocr", title: "Tesseract's reading" }, ...marked(line.ocr)) : "",
+    line.reading ? element("div", { className: "ocr", title: "Tesseract's reading" }, ...marked(line.reading)) : "",
     element("div", { className: "facts", dir: "ltr", lang: "en" }, facts.join(" · ")),
   );
 }
@@ -118,8 +118,8 @@ function edit() {
 }
 
 function save() {
-  const rows = [...decisions].map(([{ page, box }, text]) => JSON.stringify({ format: book.format, page, box, text }) + "\n");
-  element("a", { href: URL.createObjectURL(new Blob(rows)), download: "corrections.jsonl" }).click();
+  const rows = [...decisions].map(([{ page, box, ocr }, text]) => JSON.stringify({ format: book.format, page, box, text, ocr }) + "\n");
+  element("a", { href: URL.createObjectURL(new Blob(rows)), download: `review-${book.name}.jsonl` }).click();
 }
 
 // By the key's place, so that a Hebrew keyboard layout works too.

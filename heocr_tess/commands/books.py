@@ -15,6 +15,14 @@ from heocr_tess.commands.options import Force, Model, Pages, Range, given
 if TYPE_CHECKING:
     from alignment.recognise import TextPage
 
+_FORMATS = {
+    "": "text",
+    ".txt": "text",
+    ".hocr": "hocr",
+    ".html": "hocr",
+    ".xml": "alto",
+    ".pdf": "pdf",
+}
 LinesFolder = Annotated[Path, Argument(help="A folder that `align` wrote.")]
 
 
@@ -139,8 +147,9 @@ def read(
 
     if out and out.exists() and not force:
         raise InputError(f"{out} exists. Choose another name, or replace it with --force.")
-    endings = {".hocr": "hocr", ".html": "hocr", ".xml": "alto", ".pdf": "pdf"}
-    chosen = kind or endings.get(out.suffix.lower() if out else "", "text")
+    chosen = kind or _FORMATS.get(out.suffix.lower() if out else "")
+    if not chosen:
+        raise InputError(f"{out} has no ending that tells its format. Use .txt, or give --format.")
     if chosen == "pdf" and not out and sys.stdout.isatty():
         raise InputError("A PDF cannot be shown in a terminal. Name a file with --out.")
     pieces = _rendered(

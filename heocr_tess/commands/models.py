@@ -68,7 +68,8 @@ def train(
 ) -> None:
     """Fine-tune a model on labelled lines."""
     from heocr_tess.recipe import check_name
-    from heocr_tess.training import outputs, run
+    from heocr_tess.training import record, run
+    from heocr_tess.training.preparation import Lines
     from heocr_tess.training.settings import TrainSettings
 
     check_name(name)
@@ -76,9 +77,9 @@ def train(
     settings = TrainSettings.checked(
         chosen | {"select_by": select_by, "precision": precision, "seed": seed}, ""
     )
-    job = run.Run(name, out, run.Lines(lines, select_on or (), test_on or ()), settings)
-    print(outputs.describe(run.train(job)))
-    print(f"Wrote {job.model}, with report.html and MODEL_CARD.md beside it.")
+    job = run.Run(name, out, Lines(lines, select_on or (), test_on or ()), settings)
+    print(record.describe(run.train(job)))
+    print(job.where())
 
 
 def evaluate(

@@ -1,16 +1,11 @@
 """Options that several commands share."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-
-class Engine(StrEnum):
-    LSTMTRAINING = "lstmtraining"
-    TORCH = "torch"
-
+from heocr_tess.choices import Engine
 
 Pages = Annotated[list[Path], Argument(help="Images, folders, PDFs or a fetched book.")]
 Model = Annotated[str, Option(help="A .traineddata file, or an installed or bundled model's name.")]

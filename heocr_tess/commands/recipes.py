@@ -7,8 +7,8 @@ from typer import Argument, Option
 
 from heocr_base import files
 from heocr_base.errors import InputError
+from heocr_tess.choices import Stage
 from heocr_tess.commands.options import Base, EngineChoice, Iterations, Range, given
-from heocr_tess.stages import Stage
 
 
 def run(

@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from heocr_base import files
+from heocr_tess.choices import Stage
 from heocr_tess.pipeline import Pipeline
 from heocr_tess.recipe import Recipe
-from heocr_tess.stages import Stage
 from heocr_tess.training.run import chosen_engine
 from heocr_tess.training.settings import TrainSettings
 from heocr_tess.typesetting.book import Design, write_book
@@ -20,11 +20,11 @@ log = logging.getLogger(__name__)
 STORY = Path(__file__).with_name("story.txt")
 _HELD_OUT_PAGES = 3
 _WEAR = Wear(
-    260,
-    spread=0.16,
-    softness=1.2,
-    roughness=0.12,
-    breaks=0.55,
+    220,
+    spread=0.22,
+    softness=1.4,
+    roughness=0.14,
+    breaks=0.75,
     specks=0.3,
     show_through=0.15,
     ink=50,

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from heocr_base import tesseract
+from heocr_base import files, tesseract
 from heocr_base.images import Pixels
 from heocr_base.parallel import chunks
 from heocr_tess.model.line_input import batch, network_input
@@ -24,6 +24,10 @@ class LabelScorer:
 
     def __init__(self, model: str | Path = tesseract.DEFAULT_MODEL) -> None:
         self._path = tesseract.find_model(model)
+        self._checksum = files.sha256(self._path)
+
+    def __repr__(self) -> str:
+        return f"LabelScorer({self._checksum})"
 
     @cached_property
     def _network(self) -> tuple[Model, Plan, list[np.ndarray]]:

@@ -23,7 +23,7 @@ from truth_order import fold, is_pointed, strip_marks
 
 log = logging.getLogger(__name__)
 
-TRAINING_TEXT = "training-text.txt"  # A run leaves it beside its model.
+SEEN_TEXT = ".seen"  # A run leaves NAME.seen beside its model.
 _LATIN_WORD = regex.compile(r"\p{Latin}+")
 _DIRECTION_MARKS = regex.compile("[\u200e\u200f\u061c\u202a-\u202e\u2066-\u2069]")
 _SHINGLE = 6
@@ -130,7 +130,7 @@ def _measures(pairs: Sequence[tuple[str, str]], errors: Sequence[Errors]) -> dic
 
 def _seen(references: Sequence[Reference], model: Path) -> float | None:
     """The percentage of the references' runs of six words that the model was trained on."""
-    places = (folder / TRAINING_TEXT for folder in (model.parent, model.parent.parent))
+    places = (folder / f"{model.stem}{SEEN_TEXT}" for folder in (model.parent, model.parent.parent))
     trained_on = next(filter(Path.exists, places), None)
     if not trained_on:
         return None
@@ -138,7 +138,9 @@ def _seen(references: Sequence[Reference], model: Path) -> float | None:
     share = percent(len(tested.intersection(_shingles(trained_on.read_text("utf-8")))), len(tested))
     if share:
         log.warning(
-            "%.1f%% of the test text also occurs in what %s was trained on.", share, model.stem
+            "%.1f%% of the test text also occurs in what %s was trained or selected on.",
+            share,
+            model.stem,
         )
     return share
 

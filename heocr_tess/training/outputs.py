@@ -2,81 +2,76 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 from heocr_base import files
 from heocr_base.errors import InputError
 from heocr_tess.model import Model, origin
-from heocr_tess.scoring.evaluate import TRAINING_TEXT
+from heocr_tess.scoring.evaluate import SEEN_TEXT
+from heocr_tess.scoring.metrics import Score
 from heocr_tess.training import lstmtraining, report
-from heocr_tess.training.job import START, Job
+from heocr_tess.training.job import START, WORK, Job
 from heocr_tess.training.lstmeval import Exam
+from heocr_tess.training.record import FILE, Record
 from heocr_tess.training.split import Split
 
-RECORD = "run.json"
+
+def refuse_foreign(model: Path, last: Record) -> None:
+    is_a_run = "stamp" in last or (model.parent / WORK).is_dir()
+    theirs = [model.with_name(name) for name in (FILE, *report.FILES) if not is_a_run]
+    theirs += [path for path in _both(model) if path.exists() and not origin.is_ours(path)]
+    for path in filter(Path.exists, theirs):
+        raise InputError(f"{path} is not from a training run. Move it, or use another --out.")
 
 
-def refuse_foreign(model: Path) -> None:
-    if model.exists() and not origin.is_ours(model):
-        raise InputError(f"{model} was not made by heocr-tess. Move it, or use another --out.")
-
-
-def are_whole(folder: Path, record: dict[str, Any]) -> bool:
-    made = record.get("files", {})
+def are_whole(folder: Path, record: Record) -> bool:
+    made = record["files"].items()
     return all(
-        (folder / name).exists() and files.sha256(folder / name) == made[name] for name in made
+        (folder / name).exists() and files.sha256(folder / name) == sha for name, sha in made
     )
 
 
-def finish(
-    folder: Path, job: Job, held: Split, exam: Exam, record: dict[str, Any]
-) -> dict[str, Any]:
-    name, start = record["name"], job.folder / START
-    chosen = job.folder / record["chosen"]["file"]
-    model = (
-        Model.load(chosen)
-        if chosen.suffix == ".traineddata"
-        else lstmtraining.convert(chosen, start)
-    )
-    model = origin.signed(model, name)
-    paths = [folder / f"{name}.traineddata", folder / "int8" / f"{name}.traineddata"]
-    for path, int8 in zip(paths, (False, True), strict=True):
-        model.save(path, int8=int8)
-
-    # Whatever scored the checkpoints, the figures that are reported are Tesseract's own.
-    ((score, readings),) = exam.sit(paths[:1], start)
-    record["selection"]["model"] = asdict(score)
+def finish(path: Path, job: Job, held: Split, exam: Exam, record: Record) -> Record:
+    start, paths = job.folder / START, _both(path)
+    readings = _confirm(job, exam, record)
+    model = origin.signed(_chosen(job, record), path.stem)
+    for each, int8 in zip(paths, (False, True), strict=True):
+        model.save(each, int8=int8)
     if held.test:
         results = Exam(held.test, job.folder, "test").sit([start, *paths], start)
         scores = (asdict(score) for score, _ in results)
         record["test"] = dict(zip(("base", "model", "int8"), scores, strict=True))
     record["model"] = {"network": model.spec, "alphabet": model.alphabet.characters()}
 
-    words = (
-        [" ".join(pool) for pool in (job.typeset.plain, job.typeset.pointed)] if job.typeset else []
-    )
-    files.write(folder / TRAINING_TEXT, "\n".join([*(sample.text for sample in job.train), *words]))
-    paths += report.write(folder, record, job.select, readings)
-    record["files"] = {path.relative_to(folder).as_posix(): files.sha256(path) for path in paths}
-    files.write_record(folder / RECORD, record)
+    seen = [sample.text for sample in (*job.train, *job.select)]
+    seen += map(" ".join, (job.typeset.plain, job.typeset.pointed)) if job.typeset else []
+    files.write(path.with_suffix(SEEN_TEXT), "\n".join(seen))
+    paths += report.write(path.parent, record, job.select, readings)
+    record["files"] = {
+        made.relative_to(path.parent).as_posix(): files.sha256(made) for made in paths
+    }
+    files.write_record(path.with_name(FILE), record)
     return record
 
 
-def describe(record: dict[str, Any]) -> str:
-    """The outcome, for a terminal."""
-    chosen = record["chosen"]
-    rows = [
-        f"Chose {chosen['arm']} at {chosen['iteration']:,} iterations."
-        if record["improved"]
-        else "No checkpoint beat the base, so this is NOT an improvement: the model is the base's."
-    ]
-    titles = {
-        "selection": ("select", "Selection lines (they chose the checkpoint, so they flatter it)"),
-        "test": ("test", "Test lines (neither trained nor selected on)"),
-    }
-    for key, (part, title) in titles.items():
-        if key in record:
-            before, after = record[key]["base"], record[key]["model"]
-            rates = (f"{rate.upper()} {before[rate]:.2f}% -> {after[rate]:.2f}%" for rate in before)
-            rows += [f"{title}: {record['split'][part]['lines']:,}", "  " + ", ".join(rates)]
-    return "\n".join(rows)
+def _both(model: Path) -> list[Path]:
+    return [model, model.parent / "int8" / model.name]
+
+
+def _chosen(job: Job, record: Record) -> Model:
+    chosen = job.folder / record["chosen"]["file"]
+    is_model = chosen.suffix == ".traineddata"
+    return Model.load(chosen) if is_model else lstmtraining.convert(chosen, job.folder / START)
+
+
+def _confirm(job: Job, exam: Exam, record: Record) -> list[str]:
+    """Tesseract itself has the last word on the winner and the base. Returns the readings."""
+    start, measure = job.folder / START, job.settings.select_by
+    ((score, readings),) = exam.sit([job.folder / record["chosen"]["file"]], start)
+    base = Score(**record["selection"]["base"]) if record["improved"] else score
+    if record["improved"] and job.settings.engine == "torch":
+        ((base, base_readings),) = exam.sit([start], start)
+        if base.rank(measure) <= score.rank(measure):
+            record |= {"improved": False, "chosen": record["checkpoints"][0]}
+            score, readings = base, base_readings
+    record["selection"] = {"base": asdict(base), "model": asdict(score)}
+    return readings

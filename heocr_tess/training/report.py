@@ -15,6 +15,7 @@ from heocr_base import files, images
 from heocr_tess.training.job import BASE, Sample
 from truth_order import MARKS, from_truth_order
 
+FILES = ("report.html", "MODEL_CARD.md")
 _WORST = 25
 _PLOT = (640, 280)
 
@@ -39,7 +40,7 @@ def write(
         "marks": sum(character in MARKS for character in alphabet),
         "signs": "".join(character for character in alphabet if character not in MARKS + " "),
     }
-    paths = [folder / "report.html", folder / "MODEL_CARD.md"]
+    paths = [folder / name for name in FILES]
     for path in paths:
         files.write(path, environment.get_template(path.name).render(facts))
     return paths

@@ -3,7 +3,7 @@
 import logging
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
@@ -24,6 +24,7 @@ MAX_ASPECT = 100  # lstmtraining refuses 128; augmentation needs some room.
 _MIN_HEIGHT = 8
 _LINES_TO_EARN_A_PLACE = 5
 _NAMED = 5
+_NO_COINCIDENCE = 25  # Characters.
 
 
 @dataclass
@@ -33,9 +34,9 @@ class Inspector:
     skipped: list[dict[str, str]] = field(default_factory=list)
     digests: dict[str, str] = field(default_factory=dict)
 
-    def read(self, folders: Iterable[Path]) -> list[Sample]:
+    def read(self, folders: Sequence[Path]) -> list[Sample]:
         samples: list[Sample] = []
-        for folder in folders:
+        for folder in map(Path.resolve, folders):
             lines = read_ground_truth(folder, self.scratch)
             groups = each(
                 lambda some: list(map(self._look, some)), chunks(lines, 100), "Checking", "×100"
@@ -47,7 +48,21 @@ class Inspector:
                     self._skip(line.source, outcome)
                 else:
                     samples.append(outcome)
+        if folders and not samples:
+            raise InputError(
+                "No line in {} is usable. {file}: {reason}.".format(folders[0], **self.skipped[-1])
+            )
         return samples
+
+    def unseen(self, held_out: Sequence[Sample], used: Sequence[Sample]) -> list[Sample]:
+        """The same book can be given twice, under two names."""
+        seen = {sample.text for sample in used if len(sample.text) >= _NO_COINCIDENCE}
+        for sample in held_out:
+            if sample.text in seen:
+                self._skip(
+                    sample.image, "it is held out, but its text is also learnt or selected on"
+                )
+        return [sample for sample in held_out if sample.text not in seen]
 
     def writable(self, samples: Sequence[Sample], characters: set[str]) -> list[Sample]:
         kept = []

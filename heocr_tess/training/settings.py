@@ -6,8 +6,12 @@ from pydantic import Field
 
 from heocr_base.settings import Name, Settings
 from heocr_base.tesseract import DEFAULT_MODEL
+from heocr_tess.choices import Engine
 
-Engine = Literal["lstmtraining", "torch"]
+ENGINE_KEYS = {
+    "lstmtraining": {"arms", "target_error_rate"},
+    "torch": {"learning_rate", "replay", "precision", "early_stopping"},
+}
 Positive = Annotated[int, Field(gt=0)]
 
 

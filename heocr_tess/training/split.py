@@ -1,10 +1,11 @@
 """Lines are held out by whole book, or by whole page where there is one book."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from random import Random
+from pathlib import Path
 
+from heocr_base import files
 from heocr_base.errors import InputError
 from heocr_tess.training.job import Sample
 
@@ -12,6 +13,7 @@ _SELECT_SHARE, _TEST_SHARE = 0.15, 0.1
 _ENOUGH_HELD_OUT = 2000
 _GROUPS_FOR_A_TEST = {"book": 4, "page": 8}
 _LINES_FOR_A_TEST = 150
+_ENOUGH_IN_OTHER_BOOKS = 100
 
 
 @dataclass(frozen=True)
@@ -26,22 +28,24 @@ def split(
     train: Sequence[Sample], select: Sequence[Sample], test: Sequence[Sample], seed: int
 ) -> Split:
     """Lines given for selection are used as they are."""
-    if select:
+    if select or not train:
         _refuse_overlap(train, [*select, *test])
         _refuse_overlap(select, test)
         return Split(list(train), list(select), list(test), "book")
     _refuse_overlap(train, test)
-    unit = "book" if len({sample.book for sample in train}) > 1 else "page"
+    sizes = sorted(Counter(sample.book for sample in train).values())
+    unit = "book" if sum(sizes[:-1]) >= min(_ENOUGH_IN_OTHER_BOOKS, len(train) / 20) else "page"
     grouped = defaultdict(list)
     for sample in train:
-        grouped[getattr(sample, unit)].append(sample)
-    groups = list(grouped.values())
+        grouped[sample.book, sample.page if unit == "page" else ""].append(sample)
+    # By name, so that a page keeps its part when the book is aligned again.
+    names = sorted(grouped, key=lambda name: files.fingerprint(seed, Path(name[0]).name, name[1]))
+    groups = [grouped[name] for name in names]
     if len(groups) < 2:
         raise InputError(
             "All the usable lines are from one page, which leaves none to select a checkpoint on. "
             "Align more pages, or give other lines with --select-on."
         )
-    Random(seed).shuffle(groups)
     has_test = len(groups) >= _GROUPS_FOR_A_TEST[unit] and len(train) >= _LINES_FOR_A_TEST
     select = _take(groups, _SELECT_SHARE * len(train), unit)
     if has_test and not test and len(groups) > 1:

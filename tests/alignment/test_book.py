@@ -8,6 +8,7 @@ from alignment import AlignSettings, NothingMatches, align_book
 from alignment.store import apply_corrections
 from heocr_base import files
 from heocr_base.errors import InputError
+from heocr_tess.demo import STORY
 from heocr_tess.model.likelihood import LabelScorer
 from heocr_tess.scoring.evaluate import comparable
 from heocr_tess.typesetting.book import write_book
@@ -116,7 +117,7 @@ def test_a_corrupt_page_is_named_and_skipped(book, text, tmp_path):
 
 def test_a_users_own_lines_are_not_overwritten(book, text, tmp_path):
     files.write(tmp_path / "a.gt.txt", "שלי")
-    with pytest.raises(InputError, match="lines of your own"):
+    with pytest.raises(InputError, match=r"already holds a\.gt\.txt"):
         align_book(book, text, tmp_path)
 
 
@@ -152,3 +153,39 @@ def test_real_scans(tmp_path, name, least):
     assert set(map(letters, kept(tmp_path))) <= set(map(letters, printed_lines(folder)))
     assert summary.kept >= least
     assert summary.other_edition == (name == "ben-avigdor")
+
+
+def test_the_aligners_own_output_is_never_its_input(book, text, tmp_path):
+    home = shutil.copytree(book, tmp_path / "scans", ignore=shutil.ignore_patterns("*.txt")).parent
+    shutil.copy(text, home)
+    first = align_book(home, home, home / "lines", scorer=SCORER)
+    written = files.stamp([home / "lines/lines.jsonl"])
+    assert align_book(home, home, home / "lines", scorer=SCORER) == first
+    assert files.stamp([home / "lines/lines.jsonl"]) == written
+    shutil.rmtree(home / "lines/.cache")
+    assert align_book(home, home, home / "lines", scorer=SCORER) == first
+    assert len(list(home.glob("lines/.cache/*.png"))) == first.pages
+    with pytest.raises(InputError, match="holds the pages"):
+        align_book(home / "scans", text, home / "scans")
+
+
+def test_a_reader_without_niqqud_does_not_vouch_for_a_stripped_label(design, tmp_path):
+    write_book(f"{SPECIMEN.read_text('utf-8')}{PARAGRAPHS[0]}", design, tmp_path / "pages")
+    settings, scorer = AlignSettings(model="heb"), LabelScorer("heb")
+    texts = [SPECIMEN, STORY]
+    summary = align_book(
+        tmp_path / "pages", texts, tmp_path / "lines", settings=settings, scorer=scorer
+    )
+    assert set(kept(tmp_path / "lines")) <= set(printed_lines(tmp_path / "pages"))
+    assert summary.dropped["cannot be checked"] > 5
+
+
+def test_the_later_of_two_corrections_wins(lines, tmp_path):
+    line = records(lines)[1]
+    files.write(lines / f"{line['id']}.gt.txt", "ביד")
+    files.write(
+        tmp_path / "a.jsonl", json.dumps({key: line[key] for key in ("page", "box", "text")})
+    )
+    for saved in ([tmp_path / "a.jsonl"], []):
+        apply_corrections(lines, saved)
+        assert labels(lines)[f"{line['id']}.gt.txt"] == f"{line['text']}\n"

@@ -38,6 +38,7 @@ def test_xml_is_valid_and_trains_as_it_is(aligned, tmp_path, kind, schema):
     cli("export", aligned, "--format", kind, "--out", tmp_path / "out")
     validate((tmp_path / "out/page1.xml").read_bytes(), schema)
     files.write(tmp_path / "out/METS.xml", "<mets/>")
+    files.copy(tmp_path / "out/page1.xml", tmp_path / "out/again/page1.xml")
     back = read_ground_truth(tmp_path / "out", tmp_path / "crops")
     assert [line.text for line in back] == [record["text"] for record in kept(aligned)]
     left, top, right, bottom = kept(aligned)[0]["box"]

@@ -5,7 +5,7 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image
-from support import PARAGRAPHS
+from support import PARAGRAPHS, shaped
 
 from alignment import read_pages
 from alignment.pages import find_pages
@@ -59,6 +59,7 @@ DAMAGE = {
     "large": lambda scan: images.scaled(scan, 3),
     "unevenly lit": lambda scan: (scan * np.linspace(0.4, 1, scan.shape[1])).astype(np.uint8),
     "black border": lambda scan: np.pad(scan, 120, constant_values=10),
+    "negative": np.invert,
     "picture": with_picture,
 }
 
@@ -107,3 +108,12 @@ def test_files_of_many_pages(book, tmp_path, name):
     assert np.abs(np.subtract(pages[1].grey().shape, second.size[::-1])).max() <= 1
     (page,) = read_pages([tmp_path], page_range="2")
     assert cer(page, book / "page2.png") < 1.5
+
+
+@pytest.mark.parametrize("times", [2, 4, 7])
+def test_a_large_title_is_read_whole(book, tmp_path, times):
+    body, title = images.read_grey(book / "page1.png"), images.scaled(shaped("אהבת ציון"), times)
+    width = max(body.shape[1], title.shape[1]) + 20
+    parts = [np.pad(part, [(0, 0), (10, width - part.shape[1])], "edge") for part in (title, body)]
+    page = read(tmp_path, np.minimum(np.vstack(parts), 235))
+    assert [page.lines[0].text, len(page.lines)] == ["אהבת ציון", 14]

@@ -78,3 +78,7 @@ def test_real_tesseract_output_on_a_real_nli_page():
         "מאהבתו את בנו-תלמידו ומחמלתו עליו ועל כשרונותיו הטובים",
     ]
     assert sum(map(bool, found)) >= len(found) - 4
+
+
+def test_a_stray_mark_is_no_line():
+    assert placed(["\u05b8", LINES[0]]) == [None, LINES[0]]

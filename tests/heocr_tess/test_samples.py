@@ -51,12 +51,8 @@ def test_a_label_is_cleaned(tmp_path, label):
     ids=range(7),
 )
 def test_a_line_that_would_stall_the_trainer_is_named(tmp_path, label, pixels, image, reason):
-    samples, inspector = inspect(tmp_path, label, pixels, image)
-    assert not samples
-    assert (
-        inspector.skipped[0]["file"].endswith("a.gt.txt")
-        and reason in inspector.skipped[0]["reason"]
-    )
+    with pytest.raises(InputError, match=rf"a\.gt\.txt: .*{reason}"):
+        inspect(tmp_path, label, pixels, image)
 
 
 def test_a_stray_letter_costs_its_line_and_does_not_grow_the_alphabet(tmp_path):
@@ -122,3 +118,8 @@ def test_nothing_to_hold_out_is_an_error():
         split(samples("a", 1), [], [], 0)
     with pytest.raises(InputError, match="two purposes"):
         split(samples("a", 2), samples("a", 1), [], 0)
+
+
+def test_a_book_of_one_line_does_not_choose_the_checkpoint():
+    held = split(samples("a", 20) + samples("b", 1, lines=1), [], [], 0)
+    assert held.held_out_by == "page" and len(held.select) >= 75

@@ -43,7 +43,7 @@ def test_strict_counts_marks_and_line_breaks():
 
 def test_eval_compares_models_and_warns_of_seen_text(book, text, tmp_path):
     model = shutil.copy(tesseract.find_model("heocr_print"), tmp_path)
-    files.copy(text, tmp_path / "training-text.txt")
+    files.copy(text, tmp_path / "heocr_print.seen")
     done = cli("eval", book, "--model", "eng", "--model", model, "--json", "--range", "1-2")
     stock, ours = json.loads(done.stdout)["models"]
     assert ours["slices"]["plain"]["cer"] < 1 < stock["slices"]["plain"]["cer"]

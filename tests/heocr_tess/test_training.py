@@ -9,10 +9,12 @@ from support import CLI, cli, run
 
 from heocr_base import files, tesseract
 from heocr_base.errors import InputError, ToolError
+from heocr_tess.choices import Stage
 from heocr_tess.model import Model
 from heocr_tess.model.traineddata import Component
 from heocr_tess.training import lstmtraining
-from heocr_tess.training.run import Lines, Run, train
+from heocr_tess.training.preparation import Lines
+from heocr_tess.training.run import Run, train
 from heocr_tess.training.settings import TrainSettings
 
 ITERATIONS = {"lstmtraining": 200, "torch": 1300}
@@ -107,9 +109,10 @@ def test_a_worse_model_is_not_passed_off_and_a_new_base_starts_afresh(trained, a
     assert (next(layers).weights == next(layers).weights).all()
 
 
-def test_someone_elses_model_is_not_overwritten(aligned, tmp_path):
-    files.copy(tesseract.find_model("heb"), tmp_path / "mine.traineddata")
-    with pytest.raises(InputError, match="not made by heocr-tess"):
+@pytest.mark.parametrize("name", ["mine.traineddata", "int8/mine.traineddata", "report.html"])
+def test_someone_elses_file_is_not_overwritten(aligned, tmp_path, name):
+    files.copy(tesseract.find_model("heb"), tmp_path / name)
+    with pytest.raises(InputError, match="not from a training run"):
         brief(aligned, tmp_path)
 
 
@@ -117,3 +120,10 @@ def test_a_conversion_that_writes_nothing_is_an_error(tmp_path, monkeypatch):
     monkeypatch.setattr(tesseract, "run", lambda *arguments: "Failed to write recognition model")
     with pytest.raises(ToolError, match="could not write"):
         lstmtraining.convert(tmp_path / "a.checkpoint", Path())
+
+
+def test_one_book_given_twice_is_not_selected_on(aligned, lines, tmp_path, caplog):
+    settings = TrainSettings(engine="lstmtraining", replay=0.5)
+    train(Run("mine", tmp_path / "run", Lines([aligned], [lines]), settings), Stage.LSTMF)
+    assert "its text is also learnt" in caplog.text and "so few lines" in caplog.text
+    assert "replay is a setting of the torch engine" in caplog.text

@@ -126,6 +126,8 @@ def test_another_books_folder_is_refused(stand_in, tmp_path):
     fetch_scans(RECORD, tmp_path)
     with pytest.raises(InputError, match="already holds"):
         fetch_scans("001268237", tmp_path)
+    with pytest.raises(InputError, match="already holds pages 1600 wide"):
+        fetch_scans(RECORD, tmp_path, width=2400)
 
 
 SAMPLES = {

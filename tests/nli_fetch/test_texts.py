@@ -56,6 +56,7 @@ def test_a_corrected_text_is_never_replaced(dump, tmp_path):
     (tmp_path / "text/m7.txt").write_text("mine")
     fetch_texts(["7", "31"], tmp_path)
     assert sorted(path.name for path in (tmp_path / "text").iterdir()) == ["m31.txt", "m7.txt"]
+    fetch_texts(["31"], tmp_path)
     assert (tmp_path / "text/m7.txt").read_text() == "mine"
 
 

@@ -1,6 +1,9 @@
-"""Where a run can be told to stop."""
+"""What the command line offers, kept apart from all that is slow to import."""
 
 from enum import StrEnum
+from typing import Literal
+
+Engine = Literal["lstmtraining", "torch"]
 
 
 class Stage(StrEnum):

@@ -1,0 +1,88 @@
+"""From folders of lines and a base to a job that either engine can run."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from alignment import store
+from alignment.transcription import find_texts, read_work
+from heocr_base import files
+from heocr_base.errors import InputError
+from heocr_tess.model import Model
+from heocr_tess.model.word_lists import with_dictionary
+from heocr_tess.training.job import START, WORK, Job
+from heocr_tess.training.record import Record
+from heocr_tess.training.samples import Inspector, learnable
+from heocr_tess.training.settings import TrainSettings
+from heocr_tess.training.split import Split, split
+from heocr_tess.training.start import able_to_write, reshaped
+from heocr_tess.typesetting.copytext import Copy
+
+log = logging.getLogger(__name__)
+
+_FEW_TO_SELECT_ON = 20
+
+
+@dataclass(frozen=True)
+class Lines:
+    train: Sequence[Path]
+    select: Sequence[Path] = ()
+    test: Sequence[Path] = ()
+    typeset: Sequence[Path] = ()  # Text to typeset training lines from.
+
+
+def prepare(
+    lines: Lines, base: Path, settings: TrainSettings, run: Path
+) -> tuple[Job, Split, Record]:
+    """The job, its held-out lines, and a record of its inputs."""
+    checksum = files.sha256(base)
+    if settings.base_sha256 not in (None, checksum):
+        raise InputError(
+            f"{base} has the checksum {checksum}, not the pinned {settings.base_sha256}."
+        )
+    start = reshaped(Model.load(base), settings)
+    inspector = Inspector(start, run / WORK / "cut-lines")
+    train, select, test = map(inspector.read, (lines.train, lines.select, lines.test))
+    held = split(train, select, test, settings.seed)
+    start = able_to_write(start, learnable(held.train))
+    held = _usable(held, inspector, set(start.alphabet.codes))
+    if not held.select or not (held.train or lines.typeset):
+        raise InputError("No usable lines are left to train or to select on. Align more pages.")
+    texts = find_texts(lines.typeset)
+    copy = Copy(map(read_work, texts)) if texts else None
+    if copy and settings.fresh_alphabet:
+        start = with_dictionary(start, copy.plain + copy.pointed)
+
+    # A folder to each set of inputs, so that no old checkpoint can stand in for a new base.
+    sizes, digests = [len(held.train), len(held.select), len(held.test)], inspector.digests
+    typeset = files.fingerprint(list(map(files.sha256, texts))) if texts else None
+    learning = settings.model_dump(exclude={"base", "select_by"})
+    work = run / WORK / files.fingerprint(checksum, (sizes, [*digests.values()]), typeset, learning)
+    start.save(work / START)
+    log.info("%d lines to train on, %d to select on, %d to test on.", *sizes)
+    if len(held.select) < _FEW_TO_SELECT_ON:
+        log.warning("With so few lines to select on, the choice of checkpoint is rough.")
+    inputs = {
+        "base": {"name": base.stem, "sha256": checksum},
+        "lines": {folder: {"digest": digests[folder], **_terms(folder)} for folder in digests},
+        "typeset_text": typeset,
+        "skipped": inspector.skipped,
+    }
+    return Job(start, held.train, held.select, work, settings, copy), held, inputs
+
+
+def _usable(held: Split, inspector: Inspector, characters: set[str]) -> Split:
+    train, select, test = (
+        inspector.writable(part, characters) for part in (held.train, held.select, held.test)
+    )
+    return replace(
+        held,
+        train=train,
+        select=inspector.unseen(select, train),
+        test=inspector.unseen(test, train + select),
+    )
+
+
+def _terms(folder: str) -> Record:
+    return files.read_record(Path(folder, store.ABOUT)).get("source", {})
