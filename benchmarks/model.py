@@ -35,7 +35,7 @@ def measure(folder: Path) -> Iterator[Figure]:
         name = "Real plain pages, spreads cut in two, CER"
         yield Figure(name, error, "%", f"stock {min(theirs):.2f}", most=min(theirs) / 3)
 
-    words = strip_marks(normalise(" ".join(unseen_text()[:1]))).split()
+    words = strip_marks(normalise(" ".join(unseen_text()))).split()
     _shaped_pages(
         words, ("NachlieliCLM-Light", "NachlieliCLM-Bold", "LinBiolinum_R"), folder / "modern"
     )
@@ -58,7 +58,7 @@ def measure(folder: Path) -> Iterator[Figure]:
         least=98,
     )
 
-    pages = files.files_under(SCANS if SCANS.exists() else folder / "modern", images.SUFFIXES)
+    pages = 3 * files.files_under(SCANS if SCANS.exists() else folder / "modern", images.SUFFIXES)
     ratio = plain_tesseract(pages, ours) / plain_tesseract(pages, stock[0])
     yield Figure("Time for a page, against tessdata_best heb", ratio, "times", most=1.2)
 
@@ -93,7 +93,7 @@ def _shaped_pages(words: list[str], faces: tuple[str, ...], folder: Path) -> Non
     """Set by Pillow and Raqm, so they owe nothing to the simulator that the model learnt from."""
     lines = textwrap.wrap(" ".join(words), 62)
     for number, first in enumerate(range(0, len(lines), 20)):
-        size, page = (30, 42, 36, 48)[number % 4], lines[first : first + 20]
+        size, page = (18, 42, 22, 28)[number % 4], lines[first : first + 20]
         font = ImageFont.truetype(font_files()[faces[number % len(faces)]], size)
         image = Image.new("L", (40 * size, 34 * size), 255)
         for row, line in enumerate(page):
