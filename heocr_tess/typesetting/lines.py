@@ -9,7 +9,15 @@ import numpy as np
 from heocr_base.images import Pixels
 from heocr_tess.typesetting import clutter
 from heocr_tess.typesetting.catalogue import Role
-from heocr_tess.typesetting.compose import BASELINE, HEIGHT, MARGIN, can_set, compose, natural_width
+from heocr_tess.typesetting.compose import (
+    BASELINE,
+    CHARACTERS,
+    HEIGHT,
+    MARGIN,
+    can_set,
+    compose,
+    natural_width,
+)
 from heocr_tess.typesetting.copytext import Copy
 from heocr_tess.typesetting.faces import BODY, shelf
 from heocr_tess.typesetting.style import Style
@@ -31,6 +39,7 @@ class Typesetter:
     salt: str | None = None
     modern: bool | None = None
     severity: float | None = None
+    characters: str = CHARACTERS  # Words that need any other are passed over.
 
     def line(self, seed: str, aspect: float | None = None) -> tuple[Pixels, str]:
         """An image about `aspect` times as wide as it is high, and its text in reading order."""
@@ -62,21 +71,21 @@ class Typesetter:
     def _text(self, style: Style, chance: Random, pointing: str, salt: str, width: float) -> str:
         words: list[str] = []
         for word in self.copy.words(chance, pointing, salt):
-            if not can_set(word, style):
+            if word.strip(self.characters) or not can_set(word, style):
                 continue
             word_width = natural_width(word, style)
             if words and 0.7 * word_width > width:
                 break
             words.append(word)
             width -= word_width
-        last = words[-1]
+        last, maqaf = words[-1], MAQAF if MAQAF in self.characters else "-"
         if (
             chance.random() < 0.07
             and len(last) > 3
             and all(c in LETTERS for c in strip_marks(last))
         ):
             cuts = [at for at in range(1, len(last)) if last[at] in LETTERS] or [len(last)]
-            words[-1] = last[: chance.choice(cuts)] + chance.choice(("-", MAQAF, MAQAF))
+            words[-1] = last[: chance.choice(cuts)] + chance.choice(("-", maqaf, maqaf))
         return " ".join(words)
 
 

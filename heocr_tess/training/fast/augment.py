@@ -10,14 +10,14 @@ from heocr_base.images import Pixels
 from heocr_tess.typesetting.wear import noise
 
 
-def augmented(line: Pixels, height: int, chance: Random) -> Pixels:
-    """Changes are mild enough that the label still holds. `height` is the network's."""
+def augmented(line: Pixels, height: int, aspect: float, chance: Random) -> Pixels:
+    """Mild enough that the label holds. `height` is the network's, and `aspect` the batch's."""
     if chance.random() < 0.15:
         return line
     if line.shape[0] > 2 * height:
         line = images.scaled(line, 1.5 * height / line.shape[0])
     size, paper = line.shape[0], int(np.percentile(line[::3, ::5], 80))
-    line = _recropped(line, paper, chance)
+    line = _recropped(line, paper, aspect, chance)
     if chance.random() < 0.25:
         _add_sliver(line, chance)
     if chance.random() < 0.4:
@@ -32,18 +32,19 @@ def augmented(line: Pixels, height: int, chance: Random) -> Pixels:
     return line
 
 
-def _recropped(line: Pixels, paper: int, chance: Random) -> Pixels:
+def _recropped(line: Pixels, paper: int, aspect: float, chance: Random) -> Pixels:
     """With other margins, a little skewed, slanted and stretched."""
     height, width = line.shape
     top, bottom = (height * chance.triangular(-0.05, 0.14, 0) for _ in "tb")
     side = height * chance.uniform(0, 0.12)
     skew = chance.gauss(0, 0.04) * height
-    stretch, slant = chance.uniform(0.94, 1.1), chance.gauss(0, 0.02)
+    new_height, slant = round(height + top + bottom + abs(skew)), chance.gauss(0, 0.02)
+    stretch = float(np.clip(chance.uniform(0.92, 1) * aspect * new_height / width, 0.92, 1.12))
     matrix = [
         [stretch, slant, side - slant * height / 2],
         [skew / width, 1, top + (abs(skew) - skew) / 2],
     ]
-    size = round(width * stretch + 2 * side), round(height + top + bottom + abs(skew))
+    size = round(width * stretch + 2 * side), new_height
     return cv2.warpAffine(line, np.array(matrix), size, borderValue=(paper,))
 
 

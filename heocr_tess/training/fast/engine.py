@@ -17,6 +17,7 @@ from heocr_tess.training.fast.scorer import Scorer
 from heocr_tess.training.job import BASE, START, Checkpoint, Job
 from heocr_tess.typesetting.copytext import SPECIMEN, Copy
 from heocr_tess.typesetting.lines import Typesetter
+from heocr_tess.typesetting.niqqud import VOWELS
 
 log = logging.getLogger(__name__)
 
@@ -95,5 +96,7 @@ def feed_for(job: Job, batch: int) -> Feed:
     if replay or not job.train:
         labels = job.train[:: 1 + len(job.train) // _REPLAYED_LABELS]
         copy = job.typeset or Copy([SPECIMEN.read_text("utf-8"), *(line.text for line in labels)])
-        typesetter = Typesetter(copy)
+        alphabet = job.start.alphabet
+        pointing = "plain" if alphabet.missing(VOWELS) else None
+        typesetter = Typesetter(copy, pointing=pointing, characters=alphabet.characters())
     return Feed(job.start, job.train, typesetter, batch, replay, job.settings.seed)

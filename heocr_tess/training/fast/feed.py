@@ -51,7 +51,7 @@ class Feed:
             chance = Random(f"wear {seed}")
             if place < len(chosen):
                 sample = self._samples[chosen[place]]
-                line = augmented(read_grey(Path(sample.image)), self._model.height, chance)
+                line = augmented(read_grey(Path(sample.image)), self._model.height, aspect, chance)
                 text = sample.text
             else:
                 assert self._typesetter
@@ -62,8 +62,7 @@ class Feed:
             pixels = network_input(line, self._model.height)
             if chance.random() < 0.6:  # As an int8 model sees it, so that both kinds read alike.
                 np.clip(pixels, -1, 1, out=pixels)
-            if not self._model.alphabet.missing(text):
-                examples.append((pixels, self._model.alphabet.encode(to_truth_order(text))))
+            examples.append((pixels, self._model.alphabet.encode(to_truth_order(text))))
         return examples
 
     def _chosen(self, step: int) -> np.ndarray:

@@ -19,7 +19,7 @@ class Learner:
     def learn(self, step: int, rate: float) -> None:
         pool, workers = self._machine.pool, self._machine.workers
         shares = pool.map(lambda worker: self._gradients(step, worker), range(workers))
-        layers = list(zip(*filter(None, shares), strict=True))
+        layers = list(zip(*shares, strict=True))
 
         def update(layer: int) -> None:
             gradient = torch.stack(layers[layer]).sum(0).nan_to_num_(0, 0, 0)
@@ -30,8 +30,6 @@ class Learner:
 
     def _gradients(self, step: int, worker: int) -> tuple[Tensor, ...]:
         examples = self._feed.examples(step, slice(worker, None, self._machine.workers))
-        if not examples:
-            return ()
         lines, labels = zip(*examples, strict=True)
         network = self._network
         canvas = batch(lines, network.plan.margin, np.random.default_rng((step, worker)))
