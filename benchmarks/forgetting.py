@@ -24,8 +24,13 @@ def measure(folder: Path) -> Iterator[Figure]:
         timed(CLI, "train", folder / "lines", "--name", name, "--out", folder / name, *options)
         models.append(folder / name / f"{name}.traineddata")
         record = files.read_record(folder / name / "run.json")
-        before, after = (record["test"][model]["cer"] for model in ("base", "model"))
-        yield Figure(f"The book's own test pages, CER, {name}", after, "%", f"base {before:.2f}")
+        before, after, int8 = (score["cer"] for score in record["test"].values())
+        yield Figure(
+            f"The book's own test pages, CER, {name}",
+            after,
+            "%",
+            f"base {before:.2f}; int8 {int8:.2f}",
+        )
     other = evaluate([folder / "other"], models)
     for part in ("plain", "pointed", "with Latin"):
         base, default, bare = cer(other, part)

@@ -5,7 +5,11 @@ from pathlib import Path
 
 from benchmarks.harness import CLI, Figure, book_lines, corpus, timed
 from heocr_base import files
+from heocr_tess.choices import Stage
+from heocr_tess.training import run as training
 from heocr_tess.training.fast.engine import default_iterations
+from heocr_tess.training.preparation import Lines
+from heocr_tess.training.settings import TrainSettings
 
 TRAIN, SELECT = 13_648, 7_092
 
@@ -15,22 +19,19 @@ def measure(folder: Path) -> Iterator[Figure]:
     select = book_lines(folder / "select", SELECT, corpus()[-1::-2])
     command = CLI, "train", train, "--select-on", select, "--name", "m", "--out"
 
-    def error(run: str, model: str = "model") -> float:
-        return files.read_record(folder / run / "run.json")["selection"][model]["cer"]
-
     cost = timed(*command, folder / "default")
     yield Figure("From lines to model", cost.seconds / 60, "min", most=20)
     yield Figure("Memory", cost.megabytes, "MB", most=2000)
     yield Figure(
         "Again, with nothing changed", timed(*command, folder / "default").seconds, "s", most=3
     )
-    yield Figure("Selection CER", error("default"), "%", f"base {error('default', 'base'):.2f}")
-    timed(*command, folder / "longer", "--iterations", 3 * default_iterations(TRAIN))
-    beside = f"which reaches {error('longer'):.2f}%"
-    yield Figure(
-        "Against a run three times as long",
-        error("default") / error("longer"),
-        "times",
-        beside,
-        most=1.1,
-    )
+    record = files.read_record(folder / "default/run.json")
+    before, after = (record["selection"][model]["cer"] for model in ("base", "model"))
+    yield Figure("Selection CER, by lstmeval", after, "%", f"base {before:.2f}")
+    # Both runs' scores are the engine's own here, which spares two passes of lstmeval.
+    ours = record["chosen"]["score"]["cer"]
+    settings = TrainSettings(iterations=3 * default_iterations(TRAIN))
+    longer = training.Run("m", folder / "longer", Lines([train], [select]), settings)
+    theirs = training.train(longer, Stage.SELECT)["chosen"]["score"]["cer"]
+    beside = f"{ours:.2f}% against {theirs:.2f}%"
+    yield Figure("CER against a run three times as long", ours / theirs, "times", beside, most=1.1)

@@ -11,13 +11,21 @@ from PIL import Image, ImageDraw, ImageFont
 
 from alignment import ocr
 from alignment.layout import find_strips, prepared
-from benchmarks.harness import SCANS, Figure, best_heb, cer, plain_tesseract, unseen_text
+from benchmarks.harness import (
+    SCANS,
+    Figure,
+    best_heb,
+    book_lines,
+    cer,
+    plain_tesseract,
+    unseen_text,
+)
 from heocr_base import files, images, tesseract
 from heocr_tess.scoring.evaluate import comparable, evaluate
 from heocr_tess.scoring.metrics import Errors
 from heocr_tess.scoring.references import find_references
 from heocr_tess.typesetting.catalogue import font_files
-from truth_order import is_pointed, normalise, strip_marks
+from truth_order import MARKS, is_pointed, normalise, strip_marks
 
 LICENCE = Path(__file__).parent.parent / "LICENSE"
 
@@ -57,6 +65,11 @@ def measure(folder: Path) -> Iterator[Figure]:
         beside,
         least=98,
     )
+
+    worn = book_lines(folder / "worn", 600, unseen_text()[:1])
+    readings = ocr.read_lines([images.read_grey(line) for line in worn.glob("*.png")], ours)
+    invented = sum(bool(re.search(f"[A-Za-z{MARKS}]", ocr.text_of(r.words))) for r in readings)
+    yield Figure("Worn plain lines given a mark or a Latin letter", invented / 6, "%", "of 600")
 
     pages = 3 * files.files_under(SCANS if SCANS.exists() else folder / "modern", images.SUFFIXES)
     ratio = plain_tesseract(pages, ours) / plain_tesseract(pages, stock[0])

@@ -14,6 +14,7 @@ from typing import Any
 from heocr_base.errors import InputError
 
 FORMAT = 1
+_PARTIAL = ".[0-9]*-[0-9]*.partial"
 
 
 @contextmanager
@@ -118,7 +119,7 @@ def working_in(folder: Path) -> Iterator[None]:
             f"Another heocr-tess is working in {folder}. Wait for it, or use another folder."
         ) from None
     try:
-        for partial in (*folder.glob(".*.partial"), *folder.glob("*/.*.partial")):
+        for partial in (*folder.glob(_PARTIAL), *folder.glob(f"*/{_PARTIAL}")):
             if partial.parent == folder or not (partial.parent / ".lock").exists():
                 partial.unlink()
         yield

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import threading
 from collections import ChainMap
 from collections.abc import Callable
 from functools import cache
@@ -22,6 +23,7 @@ INSTALL_ADVICE = (
 # own environment, where it would deadlock PyTorch.
 ENVIRONMENT = ChainMap({"OMP_THREAD_LIMIT": "1"}, os.environ)
 _running: set[subprocess.Popen[str]] = set()
+_stopping = threading.Event()
 
 
 def require(*programs: str) -> None:
@@ -33,6 +35,8 @@ def require(*programs: str) -> None:
 def run(program: str, *arguments: object, on_line: Callable[[str], None] | None = None) -> str:
     """All that the program printed. It ends with this process, however that ends."""
     require(program)
+    if _stopping.is_set():
+        raise ToolError(f"{program} was not started, after an interrupt.")
     command = [*_dying_with_parent(), program, *map(str, arguments)]
     printed = []
     with subprocess.Popen(
@@ -63,6 +67,7 @@ def run(program: str, *arguments: object, on_line: Callable[[str], None] | None 
 
 def stop_all() -> None:
     """So that an interrupt need not wait for other threads' programs, which can run for hours."""
+    _stopping.set()
     for process in list(_running):
         process.kill()
 

@@ -71,26 +71,22 @@ def _best_gutter(letters: np.ndarray, size: float, lean: float) -> Gutter | None
     for width, least in _GUTTERS:
         blocked = cv2.dilate(covered, np.ones((1, round(width * _CELLS)), np.uint8)) > 0
         start = np.maximum.accumulate(np.where(blocked, rows, 0), axis=0)
-        lines = np.minimum(*(n - np.take_along_axis(n, start, axis=0) for n in flanks)) / (
-            1.2 * _CELLS
+        # For each cell, the lines that flank the clear run which ends there.
+        flanked = np.minimum(*(n - np.take_along_axis(n, start, axis=0) for n in flanks))
+        lines = flanked / (1.2 * _CELLS)
+        if lines.max() < least or (best and lines.max() <= best.lines):
+            continue
+        end, first = np.unravel_index(lines.argmax(), lines.shape)
+        spare = np.append(lines[end, first:] < lines.max(), True).argmax() - 1
+        middle = first + spare // 2
+        last = end + np.append(blocked[end:, middle], True).argmax()
+        span = (
+            _between_lines(covered, start[end, middle], 1),
+            _between_lines(covered, int(last), -1),
         )
-        if lines.max() >= least and (not best or lines.max() > best.lines):
-            end, column = np.unravel_index(lines.argmax(), lines.shape)
-            equals = np.flatnonzero(lines[end] == lines.max())
-            column = equals[equals - column == np.arange(len(equals))]
-            middle = int(np.median(column))
-            top = start[end, middle]
-            bottom = end + np.append(blocked[end:, middle], True).argmax()
-            top, bottom = _between_lines(covered, top, 1), _between_lines(covered, bottom, -1)
-            x, y = origin
-            best = Gutter(
-                x + (middle + 0.5) * cell,
-                lean,
-                y + top * cell,
-                y + bottom * cell,
-                lines.max(),
-                (len(column) - 1) * cell + width * size,
-            )
+        top, bottom = origin[1] + cell * np.array(span)
+        x = origin[0] + (middle + 0.5) * cell
+        best = Gutter(x, lean, top, bottom, lines.max(), spare * cell + width * size)
     return best
 
 

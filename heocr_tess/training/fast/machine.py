@@ -2,7 +2,6 @@
 
 import ctypes
 import platform
-import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -23,6 +22,7 @@ class Machine:
     precision: torch.dtype
     workers: int
     pool: ThreadPoolExecutor
+    feeders: ThreadPoolExecutor
 
     def __str__(self) -> str:
         where = "the GPU" if self.device.type == "cuda" else f"{self.workers} cores"
@@ -39,15 +39,16 @@ def machine(precision: str) -> Iterator[Machine]:
         precision = "bfloat16" if native else "float32"
     _keep_freed_memory()
     workers, threads_before = min(cores(), _MAX_WORKERS), torch.get_num_threads()
-    interval_before = sys.getswitchinterval()
     torch.set_num_threads(1)
-    sys.setswitchinterval(1e-4)  # Or a worker back from PyTorch waits 5 ms for one that typesets.
     try:
-        with threadpool_limits(1), ThreadPoolExecutor(workers, initializer=_prepare_thread) as pool:
-            yield Machine(device, getattr(torch, precision), workers, pool)
+        with (
+            threadpool_limits(1),
+            ThreadPoolExecutor(workers, initializer=_prepare_thread) as pool,
+            ThreadPoolExecutor(1 + workers // 3) as feeders,
+        ):
+            yield Machine(device, getattr(torch, precision), workers, pool, feeders)
     finally:
         torch.set_num_threads(threads_before)
-        sys.setswitchinterval(interval_before)
 
 
 def _prepare_thread() -> None:
