@@ -26,6 +26,7 @@ _WARM_UP_STEPS = 10
 _CHECKPOINTS = 12
 _SAVE_EVERY = 250  # Steps: a killed run loses under a minute.
 _PATIENCE = 5
+_FAR_OFF_CER = 6
 _TYPESET_ONLY = 100_000  # What an endless supply of lines counts as.
 _REPLAY = 0.25
 _REPLAYED_LABELS = 5000
@@ -47,7 +48,6 @@ def train(job: Job) -> list[Checkpoint]:
         learner = Learner(network, feed, here)
         scorer = Scorer(network, job.select, here, Path(scratch))
         optimiser, steps = learner.optimiser, -(-iterations // feed.batch)
-        peak = settings.learning_rate or 0.025 * min(1, 250 / steps) ** 0.2
         # Scoring a line costs a quarter of training on one; it gets at most an eighth of the time.
         count = max(1, min(_CHECKPOINTS, steps // 40, iterations // (2 * len(job.select))))
         scored_at = {round(steps * (number + 1) / count) for number in range(count)}
@@ -63,6 +63,7 @@ def train(job: Job) -> list[Checkpoint]:
             done, checkpoints = state["step"], list(map(Checkpoint.from_record, state["scored"]))
         else:
             done, checkpoints = 0, [Checkpoint(BASE, 0, START, scorer.score(optimiser.weights))]
+        peak = settings.learning_rate or _peak_rate(steps, checkpoints[0])
         with progress("Training", steps * feed.batch, "line", done * feed.batch) as bar:
             while done < steps and not (settings.early_stopping and _stalled(checkpoints, job)):
                 learner.learn(done, peak * _schedule(done, steps))
@@ -77,6 +78,13 @@ def train(job: Job) -> list[Checkpoint]:
                             {"step": done, "tensors": optimiser.state(), "scored": scored}, file
                         )
     return checkpoints
+
+
+def _peak_rate(steps: int, base: Checkpoint) -> float:
+    """A base that reads the lines well has little to learn, and much to forget."""
+    assert base.score
+    need = min(1, max(0.1, base.score.cer / _FAR_OFF_CER))
+    return 0.025 * need * min(1, 250 / steps) ** 0.2
 
 
 def _schedule(step: int, steps: int) -> float:
