@@ -15,6 +15,7 @@ from truth_order import LETTERS
 _MAX_OCCURRENCES = 60  # A commoner gram says nothing about where a line is.
 _DRIFT = 12  # Characters by which a line's hits may stray from one diagonal.
 _GUESSES = 3
+_LINES_AT_ONCE = 3000
 _MIN_LIKENESS = 0.55
 _ALONE = 16  # A shorter line is placed only next to its neighbour.
 _NEIGHBOURS = 4  # Lines looked back over, past a running head, a page number or a footnote.
@@ -54,8 +55,8 @@ def place(readings: Sequence[str], corpus: Corpus) -> list[Placement | None]:
 
 def _guesses(lines: Sequence[str], corpus: Corpus) -> Iterator[list[int]]:
     """Where each line may start: the diagonals on which most of its rare grams fall."""
-    for first in range(0, len(lines), 500):
-        some = lines[first : first + 500]
+    for first in range(0, len(lines), _LINES_AT_ONCE):
+        some = lines[first : first + _LINES_AT_ONCE]
         bounds = np.cumsum([0, *map(len, some)])
         numbers, offsets = grams("".join(some))
         which, places, shared_by = corpus.occurrences(numbers, _MAX_OCCURRENCES)

@@ -1,6 +1,7 @@
 """A LINES folder."""
 
 import logging
+import os
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -53,7 +54,8 @@ def about(folder: Path) -> dict[str, Any]:
 def state(folder: Path) -> str:
     """Changes when a person edits, adds or removes anything that the aligner answers for."""
     mine = (LABEL_SUFFIX, ".png", RECORDS, corrections.FILE, report.FILE)
-    found = files.files_under(folder, mine, deep=False) + files.files_under(folder / FOLDER, mine)
+    homes = filter(Path.is_dir, (folder, folder / FOLDER))
+    found = (entry for home in homes for entry in os.scandir(home) if entry.name.endswith(mine))
     return files.stamp(found)
 
 

@@ -42,7 +42,7 @@ class Figure:
     def __str__(self) -> str:
         bounds = {">=": self.least, "<=": self.most}
         target = " ".join(
-            f"{sign} {bound:.3g}" for sign, bound in bounds.items() if math.isfinite(bound)
+            f"{sign} {round(bound, 2):g}" for sign, bound in bounds.items() if math.isfinite(bound)
         )
         verdict = f" [{target}: {'MISSED' if self.missed else 'met'}]" if target else ""
         return f"  {self.name:58} {self.value:9.2f} {self.unit:5} {self.beside}{verdict}"

@@ -127,7 +127,7 @@ def working_in(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-def stamp(paths: Iterable[Path]) -> str:
+def stamp(paths: Iterable[Path | os.DirEntry[str]]) -> str:
     """Changes when any of the files is touched, and is quick to take."""
-    found = ((path.name, path.stat()) for path in paths if path.exists())
-    return fingerprint([(name, status.st_size, status.st_mtime_ns) for name, status in found])
+    found = ((path.name, path.stat()) for path in paths)
+    return fingerprint(sorted((name, status.st_size, status.st_mtime_ns) for name, status in found))

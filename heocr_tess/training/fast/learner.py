@@ -39,6 +39,7 @@ class Learner:
             self.optimiser.update(layer, gradient / (gradient.norm() + 1e-12), step, rate)
 
         list(pool.map(update, reversed(range(len(layers)))))
+        self._machine.tidy()
 
     def _share(self, step: int, worker: int) -> Share:
         examples = self._feed.examples(step, slice(worker, None, self._machine.workers))

@@ -1,11 +1,13 @@
 """Getting the most from the processor or GPU at hand."""
 
 import ctypes
+import mmap
 import platform
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 import torch
 from threadpoolctl import threadpool_limits
@@ -13,6 +15,8 @@ from threadpoolctl import threadpool_limits
 from heocr_base.parallel import cores
 
 _MAX_WORKERS = 8
+_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+_ROOMY = 1_400_000_000  # Bytes.
 _TRIM_THRESHOLD, _MMAP_MAX, _ARENA_MAX = -1, -4, -8  # glibc's names for mallopt.
 
 
@@ -23,6 +27,13 @@ class Machine:
     workers: int
     pool: ThreadPoolExecutor
     feeders: ThreadPoolExecutor
+
+    def tidy(self) -> None:
+        """The memory that is kept fragments, so it is handed back when there is too much."""
+        if _GLIBC:
+            resident = int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
+            if resident > _ROOMY:
+                _GLIBC.malloc_trim(0)
 
     def __str__(self) -> str:
         where = "the GPU" if self.device.type == "cuda" else f"{self.workers} cores"
@@ -58,6 +69,6 @@ def _prepare_thread() -> None:
 
 def _keep_freed_memory() -> None:
     """Otherwise each step maps, faults in and unmaps its buffers, which halves the speed."""
-    if platform.libc_ver()[0] == "glibc":
+    if _GLIBC:
         for option, value in ((_TRIM_THRESHOLD, 1 << 30), (_MMAP_MAX, 0), (_ARENA_MAX, 1)):
-            ctypes.CDLL(None).mallopt(option, value)
+            _GLIBC.mallopt(option, value)
