@@ -20,11 +20,11 @@ log = logging.getLogger(__name__)
 STORY = Path(__file__).with_name("story.txt")
 _HELD_OUT_PAGES = 3
 _WEAR = Wear(
-    220,
-    spread=0.22,
+    180,
+    spread=0.3,
     softness=1.4,
     roughness=0.14,
-    breaks=0.75,
+    breaks=0.9,
     specks=0.3,
     show_through=0.15,
     ink=50,
