@@ -1,13 +1,15 @@
 import json
+import shutil
 import signal
 import subprocess
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 from support import CLI, cli, run
 
-from heocr_base import files, tesseract
+from heocr_base import files, images, tesseract
 from heocr_base.errors import InputError, ToolError
 from heocr_tess.choices import Stage
 from heocr_tess.model import Model
@@ -19,6 +21,15 @@ from heocr_tess.training.settings import TrainSettings
 
 ITERATIONS = {"lstmtraining": 200, "torch": 1300}
 HALF_WAY = {"lstmtraining": "*/lrdef/state.json", "torch": "*/state.pt"}
+
+
+@pytest.fixture(scope="module")
+def aligned(aligned, tmp_path_factory):
+    """Cropped so loosely that the stock model has something to learn."""
+    loose = shutil.copytree(aligned, tmp_path_factory.mktemp("loose") / "lines")
+    for crop in loose.glob("*.png"):
+        files.write(crop, images.png(np.pad(images.read_grey(crop), 22, constant_values=255)))
+    return loose
 
 
 def command(lines, out, engine):
