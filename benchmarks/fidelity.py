@@ -11,7 +11,7 @@ from heocr_tess.model import Model
 from heocr_tess.scoring.metrics import Errors
 from heocr_tess.training.fast.machine import machine
 from heocr_tess.training.fast.network import Network
-from heocr_tess.training.fast.scorer import Scorer
+from heocr_tess.training.fast.scorer import scoring
 from heocr_tess.training.lstmeval import Exam
 from heocr_tess.training.samples import Inspector
 
@@ -28,7 +28,8 @@ def measure(folder: Path) -> Iterator[Figure]:
         ((_, again),) = Exam(samples[::-1], scratch, "reversed").sit([path], path)
         with machine("float32") as here:
             network = Network(model, here.device, here.precision)
-            ours = Scorer(network, samples, here, scratch).readings(network.weights())
+            with scoring(network, samples, here, scratch / "scratch") as scorer:
+                ours = scorer.readings(network.weights())
             twin = SameNoise(model, here.device, here.precision)
             exact = [
                 twin.read(images.read_grey(Path(s.image)), n % HALF + 1)

@@ -29,12 +29,12 @@ class SameNoise(Network):
             range(outside.sum() + 1), lambda state, _: state * _MULTIPLIER % _MODULUS, initial=seed
         )
         taps[outside] = 2 * np.array(list(draws)[2:]) / _MODULUS - 1
-        scores = self.scores(self.weights(), taps, self.plan.lengths([pixels]))
+        scores = self.scores(self.weights(), taps[None], self.plan.lengths([pixels]))
         return self.model.alphabet.decode(
             best_path(scores[:, 0].numpy(), self.model.alphabet.blank)
         )
 
     def stem(self, weights: torch.Tensor, canvas: np.ndarray, plan: Plan) -> torch.Tensor:
-        responses = (torch.from_numpy(canvas) @ weights[0, :, :-1].T + weights[0, :, -1]).tanh()
+        responses = (torch.from_numpy(canvas[0]) @ weights[0, :, :-1].T + weights[0, :, -1]).tanh()
         pooled = torch.nn.functional.max_pool2d(responses.permute(2, 0, 1), plan.pool[::-1])
         return pooled.permute(1, 2, 0).unsqueeze(2)

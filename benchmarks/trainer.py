@@ -11,10 +11,11 @@ from heocr_base.parallel import cores
 from heocr_tess.model import Model
 from heocr_tess.training import lstmtraining
 from heocr_tess.training.fast.engine import feed_for
-from heocr_tess.training.fast.learner import Learner
+from heocr_tess.training.fast.learner import learning
 from heocr_tess.training.fast.machine import machine
 from heocr_tess.training.fast.network import Network
-from heocr_tess.training.fast.scorer import Scorer
+from heocr_tess.training.fast.optimiser import Optimiser
+from heocr_tess.training.fast.scorer import scoring
 from heocr_tess.training.job import START, Job
 from heocr_tess.training.lstmeval import Exam
 from heocr_tess.training.samples import Inspector, learnable
@@ -54,10 +55,10 @@ def measure(folder: Path) -> Iterator[Figure]:
     for precision, floor in (("bfloat16", 10), ("float32", 8)):
         with machine(precision) as here:
             network, feed = Network(start, here.device, here.precision), feed_for(job, 32)
-            learner = Learner(network, feed, here)
-            began = time.perf_counter()
-            for step in range(250):
-                learner.learn(step, 0.01)
+            optimiser, began = Optimiser(network), time.perf_counter()
+            with learning(network, optimiser, feed, here) as learn:
+                for step in range(250):
+                    learn(step, 0.01)
             rate = 250 * feed.batch / (time.perf_counter() - began)
             yield Figure(
                 f"Training, augmented, {precision}",
@@ -66,10 +67,11 @@ def measure(folder: Path) -> Iterator[Figure]:
                 f"{rate:.0f} lines/s",
                 floor,
             )
-            scorer, began = Scorer(network, test, here, folder), time.perf_counter()
-            for _ in range(3):
-                scorer.score(learner.optimiser.averaged)
-            ratio = 3 * peer_scoring / (time.perf_counter() - began)
+            with scoring(network, test, here, folder / "scratch") as scorer:
+                began = time.perf_counter()
+                for _ in range(3):
+                    scorer.score(optimiser.averaged)
+                ratio = 3 * peer_scoring / (time.perf_counter() - began)
             yield Figure(
                 f"Scoring a checkpoint, {precision}",
                 ratio,
@@ -95,7 +97,7 @@ def measure(folder: Path) -> Iterator[Figure]:
         seconds = timed(CLI, "train", folders[0], *common, *options).seconds
         return seconds, tested(folder / name / "m.traineddata")
 
-    for iterations in (1000, 2000, 3000, 5000, 8000, 13000):
+    for iterations in (1000, 2000, 3000, 4000, 5000, 6000, 8000, 13000):
         seconds, error = run(str(iterations), "--iterations", iterations)
         if error <= peer_cer:
             break

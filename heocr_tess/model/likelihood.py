@@ -10,8 +10,9 @@ from threadpoolctl import threadpool_limits
 from heocr_base import files, tesseract
 from heocr_base.images import Pixels
 from heocr_base.parallel import chunks
+from heocr_tess.model.ctc import log_likelihoods
 from heocr_tess.model.line_input import batch, network_input
-from heocr_tess.model.plan import Plan, patch_kernel, patches
+from heocr_tess.model.plan import Plan
 from heocr_tess.model.traineddata import Model
 from truth_order import MAQAF, to_truth_order
 
@@ -58,37 +59,18 @@ class LabelScorer:
         for group in chunks(sorted(range(len(lines)), key=lambda n: lines[n].shape[1]), _BATCH):
             some = [lines[n].clip(-1, 1) if model.is_int8 else lines[n] for n in group]
             lengths = plan.lengths(some)
-            scores = plan.run(_NumPy(), weights, batch(some, plan.margin), lengths)
+            columns = plan.down(_NumPy(), weights[: plan.column_steps], batch(some, plan.margin))
+            scores = plan.along(_NumPy(), weights[plan.column_steps :], columns, lengths)
             chances = np.exp(scores - scores.max(axis=2, keepdims=True))
             chances /= chances.sum(axis=2, keepdims=True)
             found |= {n: chances[: lengths[place], place] for place, n in enumerate(group)}
         return [found[n] for n in range(len(lines))]
 
 
-def log_likelihoods(
-    chances: np.ndarray, labels: Sequence[Sequence[int]], blank: int
-) -> list[float]:
-    """CTC's forward sum, for all the labels at once."""
-    states = np.full((len(labels), 2 * max(map(len, labels), default=0) + 3), blank)
-    for row, label in zip(states, labels, strict=True):
-        row[3 : 3 + 2 * len(label) : 2] = label
-    may_skip = (states[:, 2:] != states[:, :-2]).astype(float)
-    reached, logs = np.zeros(states.shape), np.zeros(len(labels))
-    reached[:, 2] = 1
-    for step, emitted in enumerate((chances.astype(float) + 1e-20)[:, states[:, 2:]]):
-        reached[:, 2:] = (reached[:, 2:] + reached[:, 1:-1] + reached[:, :-2] * may_skip) * emitted
-        if step % 8 == 0:
-            peak = reached.max(axis=1)
-            reached /= peak[:, None]
-            logs += np.log(peak)
-    ends = [row[2 * len(label) + 1 :][:2].sum() for row, label in zip(reached, labels, strict=True)]
-    return (logs + np.log(np.maximum(ends, 1e-300))).tolist()
-
-
 class _NumPy:
     def stem(self, weights: np.ndarray, canvas: np.ndarray, plan: Plan) -> np.ndarray:
-        kernels = weights[0, :, :-1] @ patch_kernel(plan)
-        flat, cells = kernels.reshape(-1, kernels.shape[2]), patches(canvas, plan)
+        kernels = weights[0, :, :-1] @ _patch_kernel(plan)
+        flat, cells = kernels.reshape(-1, kernels.shape[2]), _patches(canvas, plan)
         responses = (flat @ row.reshape(flat.shape[1], -1) for row in cells)
         pooled = np.stack([row.reshape(*kernels.shape[:2], -1).max(axis=0).T for row in responses])
         return np.tanh(pooled + weights[0, :, -1]).reshape(len(cells), *cells.shape[3:], -1)
@@ -115,3 +97,21 @@ class _NumPy:
 
     def reorder(self, rows: np.ndarray, order: np.ndarray) -> np.ndarray:
         return rows[order]
+
+
+def _patch_kernel(plan: Plan) -> np.ndarray:
+    """For one matrix product to convolve a whole pooling cell: [place, kernel tap, patch pixel]."""
+    (pool_x, pool_y), (size_x, size_y) = plan.pool, (2 * half + 1 for half in plan.margin)
+    spread = np.zeros((pool_y, pool_x, size_x, size_y, pool_y + size_y - 1, pool_x + size_x - 1))
+    for y, x, tap_x, tap_y in np.ndindex(spread.shape[:4]):
+        spread[y, x, tap_x, tap_y, y + tap_y, x + tap_x] = 1
+    return spread.reshape(pool_x * pool_y, size_x * size_y, -1).astype(np.float32)
+
+
+def _patches(canvas: np.ndarray, plan: Plan) -> np.ndarray:
+    """What each pooling cell sees, as a view: [y, patch y, patch x, x, line]."""
+    (pool_x, pool_y), (half_x, half_y) = plan.pool, plan.margin
+    window = (pool_y + 2 * half_y, pool_x + 2 * half_x)
+    lines_last = np.ascontiguousarray(canvas.transpose(1, 2, 0))
+    views = np.lib.stride_tricks.sliding_window_view(lines_last, window, axis=(0, 1))
+    return views[::pool_y, ::pool_x].transpose(0, 3, 4, 1, 2)

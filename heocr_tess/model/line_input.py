@@ -7,7 +7,7 @@ import numpy as np
 
 from heocr_base.images import Pixels
 
-_WIDTH_STEP = 48  # PyTorch compiles an LSTM for each new width, so few widths are used.
+_WIDTH_STEP = 24  # PyTorch compiles an LSTM for each new width, so few widths are used.
 
 
 def scaled_width(size: tuple[int, ...], height: int) -> int:

@@ -61,26 +61,48 @@ class Plan:
     def lengths(self, lines: Sequence[np.ndarray]) -> np.ndarray:
         return np.array([line.shape[1] // self.pool[0] for line in lines])
 
-    def run(
-        self, arithmetic: Arithmetic, weights: Sequence[Array], canvas: np.ndarray, lengths: Array
-    ) -> Array:
-        """Scores before the softmax, as [step, line, code]."""
+    @property
+    def column_steps(self) -> int:
+        """How many of the first steps see each column of pooling cells apart from the others."""
+        return next(n for n, step in enumerate(self.steps) if n and not step.vertical)
+
+    def strips(self, canvas: np.ndarray, columns: np.ndarray, lines: np.ndarray) -> np.ndarray:
+        """A canvas in which each of these columns is a line of its own."""
+        width = self.pool[0] + 2 * self.margin[0]
+        windows = np.lib.stride_tricks.sliding_window_view(canvas, width, axis=2)
+        return windows[lines, :, columns * self.pool[0]]
+
+    def down(self, arithmetic: Arithmetic, weights: Sequence[Array], canvas: np.ndarray) -> Array:
+        """The first `column_steps`."""
         grid = arithmetic.stem(weights[0], canvas, self)
-        for step, matrix in zip(self.steps[1:-1], weights[1:-1], strict=True):
-            grid = grid if step.vertical else grid.swapaxes(0, 1)
-            length, across, lines, _ = grid.shape
-            ends = np.full(across * lines, length) if step.vertical else np.tile(lengths, across)
-            sequence = grid.reshape(length, across * lines, -1)
-            summarises = step.layer.kind == "SummLSTM"
-            if step.backwards:
-                sequence = _reverse(arithmetic, sequence, ends)
-            sequence = arithmetic.lstm(matrix, sequence, summarises)
-            if step.backwards and not summarises:
-                sequence = _reverse(arithmetic, sequence, ends)
-            grid = sequence.reshape(len(sequence), across, lines, -1)
-            grid = grid if step.vertical else grid.swapaxes(0, 1)
+        for step, matrix in zip(self.steps[1 : self.column_steps], weights[1:], strict=True):
+            grid = _recur(arithmetic, step, matrix, grid, np.full(len(canvas), len(grid)))
+        return grid
+
+    def along(
+        self, arithmetic: Arithmetic, weights: Sequence[Array], grid: Array, lengths: np.ndarray
+    ) -> Array:
+        """The other steps. Gives scores before the softmax, as [step, line, code]."""
+        for step, matrix in zip(self.steps[self.column_steps : -1], weights[:-1], strict=True):
+            ends = np.full_like(lengths, len(grid)) if step.vertical else lengths
+            grid = _recur(arithmetic, step, matrix, grid, ends)
         output = weights[-1][0]
         return grid.squeeze(0) @ output[:, :-1].T + output[:, -1]
+
+
+def _recur(
+    arithmetic: Arithmetic, step: Step, weights: Array, grid: Array, ends: np.ndarray
+) -> Array:
+    grid = grid if step.vertical else grid.swapaxes(0, 1)
+    length, across, lines, _ = grid.shape
+    sequence, summarises = grid.reshape(length, across * lines, -1), step.layer.kind == "SummLSTM"
+    if step.backwards:
+        sequence = _reverse(arithmetic, sequence, np.tile(ends, across))
+    sequence = arithmetic.lstm(weights, sequence, summarises)
+    if step.backwards and not summarises:
+        sequence = _reverse(arithmetic, sequence, np.tile(ends, across))
+    grid = sequence.reshape(len(sequence), across, lines, -1)
+    return grid if step.vertical else grid.swapaxes(0, 1)
 
 
 def _flatten(layer: Layer, vertical: bool = False, backwards: bool = False) -> Iterator[Step]:
@@ -99,24 +121,6 @@ def _reverse(arithmetic: Arithmetic, sequence: Array, ends: np.ndarray) -> Array
     order = np.where(steps < ends, ends - 1 - steps, steps) * count + np.arange(count)
     rows = sequence.reshape(length * count, -1)
     return arithmetic.reorder(rows, order.ravel()).reshape(sequence.shape)
-
-
-def patch_kernel(plan: Plan) -> np.ndarray:
-    """For one matrix product to convolve a whole pooling cell: [place, kernel tap, patch pixel]."""
-    (pool_x, pool_y), (size_x, size_y) = plan.pool, (2 * half + 1 for half in plan.margin)
-    spread = np.zeros((pool_y, pool_x, size_x, size_y, pool_y + size_y - 1, pool_x + size_x - 1))
-    for y, x, tap_x, tap_y in np.ndindex(spread.shape[:4]):
-        spread[y, x, tap_x, tap_y, y + tap_y, x + tap_x] = 1
-    return spread.reshape(pool_x * pool_y, size_x * size_y, -1).astype(np.float32)
-
-
-def patches(canvas: np.ndarray, plan: Plan) -> np.ndarray:
-    """What each pooling cell sees, as a view: [y, patch y, patch x, x, line]."""
-    (pool_x, pool_y), (half_x, half_y) = plan.pool, plan.margin
-    window = (pool_y + 2 * half_y, pool_x + 2 * half_x)
-    lines_last = np.ascontiguousarray(canvas.transpose(1, 2, 0))
-    views = np.lib.stride_tricks.sliding_window_view(lines_last, window, axis=(0, 1))
-    return views[::pool_y, ::pool_x].transpose(0, 3, 4, 1, 2)
 
 
 def best_path(scores: np.ndarray, blank: int) -> list[int]:

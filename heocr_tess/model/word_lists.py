@@ -1,11 +1,11 @@
 """A model's word lists, which Tesseract stores as graphs over unicharset numbers."""
 
-import random
 import tempfile
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
 import regex
 
 from heocr_base import tesseract
@@ -23,22 +23,18 @@ def sample_words(model: Model, count: int) -> list[str]:
     """Seeded walks through the model's dictionary, in label order."""
     reader = Reader(model.components[Component.WORDS])
     _, letters, size = reader.numbers("hii")
-    edges = reader.array("<u8", size).tolist()
-    bits = letters.bit_length()
-    choose = random.Random(0)
-    words = []
-    for _ in range(count):
-        word, node = "", 0
-        while not word or node:
-            last = node
-            while not edges[last] >> bits & _LAST_EDGE:
-                last += 1
-            edge = edges[choose.randint(node, last)]
-            word += model.alphabet.entries[edge & (1 << bits) - 1].text
-            ends = edge >> bits & _ENDS_WORD and choose.random() < 0.3
-            node = 0 if ends else edge >> bits + 3
-        words.append(word)
-    return words
+    edges, bits = reader.array("<u8", size).astype(np.int64), letters.bit_length()
+    lasts = np.flatnonzero(edges >> bits & _LAST_EDGE)
+    texts = np.array([entry.text for entry in model.alphabet.entries], object)
+    random, words = np.random.default_rng(0), np.full(count, "", object)
+    walking, nodes = np.arange(count), np.zeros(count, int)
+    while len(walking):
+        taken = edges[random.integers(nodes, lasts[lasts.searchsorted(nodes)], endpoint=True)]
+        words[walking] += texts[taken & (1 << bits) - 1]
+        ends = (taken >> bits & _ENDS_WORD > 0) & (random.random(len(taken)) < 0.3)
+        nodes = np.where(ends, 0, taken >> bits + 3)
+        walking, nodes = walking[nodes > 0], nodes[nodes > 0]
+    return list(words)
 
 
 def _with_list(model: Model, component: Component, entries: Iterable[str]) -> Model:

@@ -14,6 +14,8 @@ from heocr_tess.training.lstmeval import Exam
 from heocr_tess.training.record import FILE, Record
 from heocr_tess.training.split import Split
 
+_CLEAR_WIN = 0.8  # Of the base's errors. The two scorers differ by far less.
+
 
 def refuse_foreign(model: Path, last: Record) -> None:
     is_a_run = "stamp" in last or (model.parent / WORK).is_dir()
@@ -64,14 +66,17 @@ def _chosen(job: Job, record: Record) -> Model:
 
 
 def _confirm(job: Job, exam: Exam, record: Record) -> list[str]:
-    """Tesseract itself has the last word on the winner and the base. Returns the readings."""
+    """Tesseract has the last word on the winner, and on a base near it. Returns the readings."""
     start, measure = job.folder / START, job.settings.select_by
     ((score, readings),) = exam.sit([job.folder / record["chosen"]["file"]], start)
     base = Score(**record["selection"]["base"]) if record["improved"] else score
-    if record["improved"] and job.settings.engine == "torch":
+    unconfirmed = record["improved"] and job.settings.engine == "torch"
+    if unconfirmed and getattr(score, measure) >= _CLEAR_WIN * getattr(base, measure):
         ((base, base_readings),) = exam.sit([start], start)
+        unconfirmed = False
         if base.rank(measure) <= score.rank(measure):
             record |= {"improved": False, "chosen": record["checkpoints"][0]}
             score, readings = base, base_readings
     record["selection"] = {"base": asdict(base), "model": asdict(score)}
+    record["base_scored_by"] = "torch" if unconfirmed else "lstmeval"
     return readings

@@ -23,6 +23,7 @@ _UNPRINTABLE = regex.compile(
     rf"[^{regex.escape(CHARACTERS)}]|(?<![{LETTERS}]\p{{M}}*)\p{{M}}|[<>&_]"
 )
 _JOINING_HYPHEN = regex.compile(rf"(?<=[{LETTERS}]\p{{M}}*)-(?=[{LETTERS}])")
+_ENGLISH_WORD = regex.compile("[A-Za-z][a-z]{2,11}")
 _SHORT_LATIN = "the of and in de der und la von for to p. pp. Vol. ed. Dr. No. S. A. J. H. W. M."
 
 
@@ -178,4 +179,4 @@ def _latin(chance: Random) -> str:
 def _english() -> list[str]:
     """From the dictionary of the English model that every Tesseract comes with."""
     words = sample_words(Model.load(tesseract.find_model("eng")), 30_000)
-    return sorted({word.lower() for word in words if regex.fullmatch("[A-Za-z][a-z]{2,11}", word)})
+    return sorted(set(map(str.lower, filter(_ENGLISH_WORD.fullmatch, words))))

@@ -44,8 +44,12 @@ class Face:
     @lru_cache(20_000)  # noqa: B019  Faces live as long as the program.
     def glyph(self, character: str, size: float = 1.0) -> Glyph | None:
         """None where the face would draw nothing, or its box for a missing glyph."""
-        drawn, missing = (self._draw(c, size) for c in (character, "\U0010fffd"))
+        drawn, missing = self._draw(character, size), self._missing(size)
         return drawn if drawn.ink.any() and not np.array_equal(drawn.ink, missing.ink) else None
+
+    @cache  # noqa: B019
+    def _missing(self, size: float) -> Glyph:
+        return self._draw("\U0010fffd", size)
 
     def _draw(self, character: str, size: float) -> Glyph:
         # Twice the size and then halved, so that hinting does not even out the strokes.

@@ -10,7 +10,8 @@ from alignment import ocr
 from heocr_base import images, tesseract
 from heocr_base.errors import InputError
 from heocr_tess.model import Model
-from heocr_tess.model.likelihood import LabelScorer, log_likelihoods
+from heocr_tess.model.ctc import log_likelihoods
+from heocr_tess.model.likelihood import LabelScorer
 from heocr_tess.model.reshape import widened
 from heocr_tess.model.traineddata import Component
 from heocr_tess.typesetting.compose import CHARACTERS

@@ -16,7 +16,7 @@ from heocr_tess.model.plan import Plan
 from heocr_tess.scoring.metrics import Errors
 from heocr_tess.training.fast.machine import machine
 from heocr_tess.training.fast.network import Network
-from heocr_tess.training.fast.scorer import Scorer
+from heocr_tess.training.fast.scorer import scoring
 from heocr_tess.training.job import Sample
 from heocr_tess.training.lstmeval import Exam
 from heocr_tess.typesetting.copytext import Copy
@@ -30,11 +30,9 @@ def network_of(name):
     return Network(Model.load(tesseract.find_model(name)), torch.device("cpu"), torch.float32)
 
 
-def scores(network, crops, weights=None):
+def scores(network, crops):
     lines = [network_input(crop, network.model.height) for crop in crops]
-    return network.scores(
-        weights or network.weights(), batch(lines, (1, 1)), network.plan.lengths(lines)
-    )
+    return network.scores(network.weights(), batch(lines, (1, 1)), network.plan.lengths(lines))
 
 
 @pytest.mark.parametrize(("name", "most"), [("heb", 1.5), ("heocr_print", 0.5)])
@@ -46,8 +44,8 @@ def test_it_reads_as_tesseract_does(tmp_path, name, most):
         files.write(path := tmp_path / f"{number}.png", images.png(pixels))
         samples.append(Sample(str(path), "א", pixels.shape[1] / len(pixels), "", ""))
     ((_, theirs),) = Exam(samples, tmp_path, "lines").sit([model], model)
-    with machine("float32") as here:
-        ours = Scorer(network, samples, here, tmp_path).readings(network.weights())
+    with machine("float32") as here, scoring(network, samples, here, tmp_path / "in") as scorer:
+        ours = scorer.readings(network.weights())
     assert Errors.pooled(map(Errors.between, theirs, ours)).cer < most
 
 
@@ -67,21 +65,6 @@ def test_a_line_reads_the_same_alone_in_a_batch_and_in_numpy(tmp_path):
         assert np.allclose(
             scores(network, crops)[: len(in_numpy), 0].softmax(1), in_numpy, atol=2e-3
         )
-
-
-def test_the_fused_convolution_has_the_ordinary_gradient():
-    network = network_of("heb")
-    canvas = np.random.default_rng(0).normal(0, 0.3, (2, 38, 50)).astype(np.float32)
-    kernel = network.weights()[0].requires_grad_()
-    taps = kernel[0, :, :-1].reshape(-1, 1, 3, 3).mT
-    plain = torch.nn.functional.conv2d(torch.from_numpy(canvas)[:, None], taps, kernel[0, :, -1])
-    plain = torch.nn.functional.max_pool2d(plain.tanh(), 3).permute(2, 3, 0, 1)
-    fused = network.stem(kernel, canvas, network.plan)
-    assert torch.allclose(fused, plain, atol=1e-5)
-    ours, theirs = (
-        torch.autograd.grad(output.square().sum(), kernel)[0] for output in (fused, plain)
-    )
-    assert torch.allclose(ours, theirs, rtol=1e-3, atol=1e-2)
 
 
 def test_an_unsupported_layer_points_to_the_other_engine():

@@ -3,6 +3,7 @@ import shutil
 import signal
 import subprocess
 import time
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +15,10 @@ from heocr_base.errors import InputError, ToolError
 from heocr_tess.choices import Stage
 from heocr_tess.model import Model
 from heocr_tess.model.traineddata import Component
-from heocr_tess.training import lstmtraining
-from heocr_tess.training.preparation import Lines
+from heocr_tess.training import lstmtraining, outputs
+from heocr_tess.training.job import START
+from heocr_tess.training.lstmeval import Exam
+from heocr_tess.training.preparation import Lines, prepare
 from heocr_tess.training.run import Run, train
 from heocr_tess.training.settings import TrainSettings
 
@@ -125,6 +128,20 @@ def test_someone_elses_file_is_not_overwritten(aligned, tmp_path, name):
     files.copy(tesseract.find_model("heb"), tmp_path / name)
     with pytest.raises(InputError, match="not from a training run"):
         brief(aligned, tmp_path)
+
+
+@pytest.mark.parametrize(("claimed", "scorer"), [(1.05, "lstmeval"), (3, "torch")])
+def test_tesseract_rereads_a_base_that_may_have_won(aligned, tmp_path, claimed, scorer):
+    """The winner here is the base itself, which the engine is made to have scored too high."""
+    settings = TrainSettings(base="heb", engine="torch")
+    job, _, _ = prepare(Lines([aligned]), tesseract.find_model("heb"), settings, tmp_path)
+    exam, start = Exam(job.select, job.folder, "select"), job.folder / START
+    ((true, _),) = exam.sit([start], start)
+    base = asdict(replace(true, bcer=claimed * true.bcer))
+    record = {"improved": True, "chosen": {"file": START}, "selection": {"base": base}}
+    record["checkpoints"] = [{"arm": "base"}]
+    outputs._confirm(job, exam, record)
+    assert (record["base_scored_by"], record["improved"]) == (scorer, scorer == "torch")
 
 
 def test_a_conversion_that_writes_nothing_is_an_error(tmp_path, monkeypatch):

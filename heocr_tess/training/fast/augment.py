@@ -10,13 +10,17 @@ from heocr_base.images import Pixels
 from heocr_tess.typesetting.wear import noise
 
 
-def augmented(line: Pixels, height: int, aspect: float, chance: Random) -> Pixels:
-    """Mild enough that the label holds. `height` is the network's, and `aspect` the batch's."""
+def shrunk(line: Pixels, height: int) -> Pixels:
+    """Without the detail that a network of this height could not see."""
+    return images.scaled(line, 1.5 * height / len(line)) if len(line) > 2 * height else line
+
+
+def augmented(line: Pixels, aspect: float, chance: Random) -> Pixels:
+    """Mild enough that the label holds. `aspect` is the batch's."""
     if chance.random() < 0.15:
         return line
-    if line.shape[0] > 2 * height:
-        line = images.scaled(line, 1.5 * height / line.shape[0])
-    size, paper = line.shape[0], int(np.percentile(line[::3, ::5], 80))
+    some = line[::3, ::5].ravel()
+    size, paper = len(line), int(np.sort(some, kind="stable")[4 * len(some) // 5])
     line = _recropped(line, paper, aspect, chance)
     if chance.random() < 0.25:
         _add_sliver(line, chance)
@@ -39,7 +43,7 @@ def _recropped(line: Pixels, paper: int, aspect: float, chance: Random) -> Pixel
     side = height * chance.uniform(0, 0.12)
     skew = chance.gauss(0, 0.04) * height
     new_height, slant = round(height + top + bottom + abs(skew)), chance.gauss(0, 0.02)
-    stretch = float(np.clip(chance.uniform(0.92, 1) * aspect * new_height / width, 0.92, 1.12))
+    stretch = min(max(chance.uniform(0.92, 1) * aspect * new_height / width, 0.92), 1.12)
     matrix = [
         [stretch, slant, side - slant * height / 2],
         [skew / width, 1, top + (abs(skew) - skew) / 2],

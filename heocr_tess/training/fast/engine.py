@@ -1,19 +1,16 @@
 """The training loop: a schedule, scored checkpoints, early stopping and resumption."""
 
 import logging
-import tempfile
-from dataclasses import asdict
-from pathlib import Path
+from contextlib import ExitStack
 
-import torch
-
-from heocr_base import files
 from heocr_base.parallel import progress
+from heocr_tess.training.fast import state
 from heocr_tess.training.fast.feed import Feed
-from heocr_tess.training.fast.learner import Learner
+from heocr_tess.training.fast.learner import learning
 from heocr_tess.training.fast.machine import machine
 from heocr_tess.training.fast.network import Network
-from heocr_tess.training.fast.scorer import Scorer
+from heocr_tess.training.fast.optimiser import Optimiser
+from heocr_tess.training.fast.scorer import scoring
 from heocr_tess.training.job import BASE, START, Checkpoint, Job
 from heocr_tess.typesetting.copytext import SPECIMEN, Copy
 from heocr_tess.typesetting.lines import Typesetter
@@ -41,42 +38,37 @@ def train(job: Job) -> list[Checkpoint]:
     """Scored checkpoints. The first is the start, before any training."""
     settings, state_file = job.settings, job.folder / "state.pt"
     iterations = settings.iterations or default_iterations(len(job.train) or _TYPESET_ONLY)
-    with machine(settings.precision) as here, tempfile.TemporaryDirectory() as scratch:
+    with ExitStack() as stack:
+        here = stack.enter_context(machine(settings.precision))
         log.info("Training on %s.", here)
         network = Network(job.start, here.device, here.precision)
-        feed = feed_for(job, batch=max(8 * here.workers, 16 if iterations < 20_000 else 32))
-        learner = Learner(network, feed, here)
-        scorer = Scorer(network, job.select, here, Path(scratch))
-        optimiser, steps = learner.optimiser, -(-iterations // feed.batch)
+        optimiser = Optimiser(network)
+        feed = feed_for(job, batch=max(8 * here.workers, 16 if iterations < 4000 else 32))
+        steps = -(-iterations // feed.batch)
         # Scoring a line costs a quarter of training on one; it gets at most an eighth of the time.
         count = max(1, min(_CHECKPOINTS, steps // 40, iterations // (2 * len(job.select))))
         scored_at = {round(steps * (number + 1) / count) for number in range(count)}
-
-        def checkpoint(step: int) -> Checkpoint:
-            name = f"{ARM}_{step * feed.batch}.traineddata"
-            network.model_with(optimiser.averaged).save(job.folder / name)
-            return Checkpoint(ARM, step * feed.batch, name, scorer.score(optimiser.averaged))
-
-        if state_file.exists():
-            state = torch.load(state_file, map_location=here.device)
-            optimiser.restore(state["tensors"])
-            done, checkpoints = state["step"], list(map(Checkpoint.from_record, state["scored"]))
-        else:
-            done, checkpoints = 0, [Checkpoint(BASE, 0, START, scorer.score(optimiser.weights))]
+        learnt, checkpoints = state.load(state_file, optimiser, iterations)
+        done = learnt // feed.batch
+        # The workers are forked before the scorer starts its threads.
+        learn = stack.enter_context(learning(network, optimiser, feed, here, done))
+        scorer = stack.enter_context(scoring(network, job.select, here, job.folder / "scratch"))
+        checkpoints = checkpoints or [Checkpoint(BASE, 0, START, scorer.score(optimiser.weights))]
         peak = settings.learning_rate or _peak_rate(steps, checkpoints[0])
-        with progress("Training", steps * feed.batch, "line", done * feed.batch) as bar:
-            while done < steps and not (settings.early_stopping and _stalled(checkpoints, job)):
-                learner.learn(done, peak * _schedule(done, steps))
-                done += 1
-                bar.update(feed.batch)
-                if done in scored_at:
-                    checkpoints.append(checkpoint(done))
-                if done in scored_at or done % _SAVE_EVERY == 0:
-                    scored = list(map(asdict, checkpoints))
-                    with files.replacing(state_file) as partial, partial.open("wb") as file:
-                        torch.save(
-                            {"step": done, "tensors": optimiser.state(), "scored": scored}, file
-                        )
+        bar = stack.enter_context(
+            progress("Training", steps * feed.batch, "line", done * feed.batch)
+        )
+        while done < steps and not (settings.early_stopping and _stalled(checkpoints, job)):
+            learn(done, peak * _schedule(done, steps))
+            done += 1
+            bar.update(feed.batch)
+            if done in scored_at:
+                name = f"{ARM}_{done * feed.batch}.traineddata"
+                network.model_with(optimiser.averaged).save(job.folder / name)
+                score = scorer.score(optimiser.averaged)
+                checkpoints.append(Checkpoint(ARM, done * feed.batch, name, score))
+            if done in scored_at or done % _SAVE_EVERY == 0:
+                state.save(state_file, optimiser, done * feed.batch, checkpoints)
     return checkpoints
 
 
@@ -84,12 +76,12 @@ def _peak_rate(steps: int, base: Checkpoint) -> float:
     """A base that reads the lines well has little to learn, and much to forget."""
     assert base.score
     need = min(1, max(0.1, base.score.cer / _FAR_OFF_CER))
-    return 0.025 * need * min(1, 250 / steps) ** 0.2
+    return 0.045 * need * min(1, 250 / steps) ** 0.2
 
 
 def _schedule(step: int, steps: int) -> float:
-    """Up, level for half the run, then down to nothing."""
-    return min((step + 1) / _WARM_UP_STEPS, 1, 2 * (steps - step) / steps)
+    """Up, level for a fifth of the run, then down to nothing."""
+    return min((step + 1) / _WARM_UP_STEPS, 1, 1.25 * (steps - step) / steps)
 
 
 def _stalled(checkpoints: list[Checkpoint], job: Job) -> bool:

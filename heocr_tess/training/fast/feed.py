@@ -1,17 +1,17 @@
 """The lines of each training step: a pure function of the seed and the step's number."""
 
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
+from itertools import chain, count, islice, repeat
 from pathlib import Path
 from random import Random
 
 import numpy as np
 
-from heocr_base.images import read_grey
-from heocr_base.parallel import chunks
+from heocr_base.images import Pixels, read_grey
+from heocr_base.parallel import chunks, cores
 from heocr_tess.model import Model
 from heocr_tess.model.line_input import network_input
-from heocr_tess.training.fast.augment import augmented
+from heocr_tess.training.fast.augment import augmented, shrunk
 from heocr_tess.training.job import Sample
 from heocr_tess.typesetting.lines import Typesetter, random_aspect
 from truth_order import to_truth_order
@@ -19,6 +19,7 @@ from truth_order import to_truth_order
 Example = tuple[np.ndarray, list[int]]
 _BATCHES_SORTED_TOGETHER = 32
 _BLANKS = 0.025
+_KEPT_BYTES = 160_000_000  # Of decoded lines, among all the workers.
 
 
 class Feed:
@@ -35,46 +36,59 @@ class Feed:
         self._seed, self.batch = seed, batch
         self._real = max(1, round(batch * (1 - replay))) if samples else 0
         self._aspects = np.array([sample.aspect for sample in samples])
-        self._epoch = lru_cache(2)(self._plan_epoch)
+        self._kept: dict[str, Pixels] = {}
+        self._room = _KEPT_BYTES // cores()
 
-    def examples(self, step: int, share: slice) -> list[Example]:
-        """A share of the step's lines. All are about as wide, so little is padding."""
-        chosen = self._chosen(step)
-        aspect = (
-            float(np.median(self._aspects[chosen]))
-            if len(chosen)
-            else random_aspect(Random(f"{self._seed} {step}"))
-        )
-        examples = []
-        for place in range(self.batch)[share]:
-            seed = f"{self._seed} {step} {place}"
-            chance = Random(f"wear {seed}")
-            if place < len(chosen):
-                sample = self._samples[chosen[place]]
-                line = augmented(read_grey(Path(sample.image)), self._model.height, aspect, chance)
-                text = sample.text
-            else:
-                assert self._typesetter
-                blank = chance.random() < _BLANKS
-                line, text = (self._typesetter.blank if blank else self._typesetter.line)(
-                    seed, aspect
-                )
-            pixels = network_input(line, self._model.height)
-            if chance.random() < 0.6:  # As an int8 model sees it, so that both kinds read alike.
-                np.clip(pixels, -1, 1, out=pixels)
-            examples.append((pixels, self._model.alphabet.encode(to_truth_order(text))))
-        return examples
+    def share(self, rank: int, workers: int) -> int:
+        """How many of a batch's lines are this worker's."""
+        return len(range(rank, self.batch, workers))
 
-    def _chosen(self, step: int) -> np.ndarray:
+    def examples(self, first_step: int, rank: int, workers: int) -> Iterator[Example]:
+        """One worker's, without end. A step's lines are all about as wide, so little is padding."""
+        for step, chosen in enumerate(self._batches(first_step), first_step):
+            aspect = (
+                float(np.median(self._aspects[chosen]))
+                if len(chosen)
+                else random_aspect(Random(f"{self._seed} {step}"))
+            )
+            # In order, so that a line mostly returns to the worker that has it decoded.
+            own = np.array_split(np.sort(chosen), workers)[rank]
+            for place in range(self.share(rank, workers)):
+                sample = self._samples[own[place]] if place < len(own) else None
+                yield self._example(sample, aspect, f"{self._seed} {step} {rank} {place}")
+
+    def _example(self, sample: Sample | None, aspect: float, seed: str) -> Example:
+        chance, height = Random(f"wear {seed}"), self._model.height
+        if sample:
+            line = augmented(self._pixels(sample), aspect, chance)
+            text = sample.text
+        else:
+            assert self._typesetter
+            blank = chance.random() < _BLANKS
+            line, text = (self._typesetter.blank if blank else self._typesetter.line)(seed, aspect)
+        pixels = network_input(line, height)
+        if chance.random() < 0.6:  # As an int8 model sees it, so that both kinds read alike.
+            np.clip(pixels, -1, 1, out=pixels)
+        return pixels, self._model.alphabet.encode(to_truth_order(text))
+
+    def _pixels(self, sample: Sample) -> Pixels:
+        line = self._kept.get(sample.image)
+        if line is None:
+            line = shrunk(read_grey(Path(sample.image)), self._model.height)
+            if line.nbytes < self._room:
+                self._kept[sample.image], self._room = line, self._room - line.nbytes
+        return line
+
+    def _batches(self, first_step: int) -> Iterator[np.ndarray]:
         if not self._real:
-            return np.zeros(0, int)
-        epoch, position = divmod(step, -(-len(self._samples) // self._real))
-        return self._epoch(epoch)[position]
+            return repeat(np.zeros(0, int))
+        epoch, position = divmod(first_step, -(-len(self._samples) // self._real))
+        return islice(chain.from_iterable(map(self._plan_epoch, count(epoch))), position, None)
 
     def _plan_epoch(self, epoch: int) -> list[np.ndarray]:
         random = np.random.default_rng((self._seed, epoch))
-        count = -(-len(self._samples) // self._real) * self._real
-        order = np.resize(random.permutation(len(self._samples)), count)
+        total = -(-len(self._samples) // self._real) * self._real
+        order = np.resize(random.permutation(len(self._samples)), total)
         batches: list[np.ndarray] = []
         for pool in map(np.array, chunks(order.tolist(), self._real * _BATCHES_SORTED_TOGETHER)):
             widths = self._aspects[pool] * random.uniform(0.95, 1.05, len(pool))

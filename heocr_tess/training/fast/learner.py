@@ -1,64 +1,80 @@
 """One step of learning, shared among the workers."""
 
-from concurrent.futures import Future
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
-import torch
 from torch import Tensor
 
-from heocr_tess.model.line_input import batch
-from heocr_tess.training.fast.feed import Feed
-from heocr_tess.training.fast.machine import Machine
+from heocr_tess.training.fast.crew import crew
+from heocr_tess.training.fast.feed import Example, Feed
+from heocr_tess.training.fast.gradient import gradients
+from heocr_tess.training.fast.machine import Machine, take_one_core
+from heocr_tess.training.fast.memory import Heap
 from heocr_tess.training.fast.network import Network
 from heocr_tess.training.fast.optimiser import Optimiser
 
-Share = tuple[np.ndarray, np.ndarray, list[list[int]]]  # Pixels, lengths in steps, and labels.
-_STEPS_AHEAD = 2
+_STEPS_AHEAD = 4
+_SLACK = 600_000_000  # Bytes, among all the workers.
 
 
-class Learner:
-    def __init__(self, network: Network, feed: Feed, machine: Machine) -> None:
-        self._network, self._feed, self._machine = network, feed, machine
-        self._coming: dict[int, list[Future[Share]]] = {}
-        self.optimiser = Optimiser(network.weights(), machine.precision)
+@contextmanager
+def learning(
+    network: Network, optimiser: Optimiser, feed: Feed, machine: Machine, first_step: int = 0
+) -> Iterator[Callable[[int, float], None]]:
+    """Gives `learn(step, rate)`, which moves the optimiser's weights."""
+    tray = [
+        matrix.new_zeros(machine.workers, *matrix.shape).share_memory_()
+        for matrix in optimiser.weights
+    ]
+    worker = partial(_Worker, network, optimiser, feed, tray, first_step)
+    with crew(worker, machine.workers, machine.start_method) as order:
 
-    def learn(self, step: int, rate: float) -> None:
-        pool, workers = self._machine.pool, range(self._machine.workers)
-        # Later lines are prepared while a worker waits for the others.
-        for soon in range(step, step + _STEPS_AHEAD + 1):
-            if soon not in self._coming:
-                self._coming[soon] = [
-                    self._machine.feeders.submit(self._share, soon, n) for n in workers
-                ]
-        shares = pool.map(lambda share: self._gradients(*share.result()), self._coming.pop(step))
-        layers = list(zip(*shares, strict=True))
+        def learn(step: int, rate: float) -> None:
+            order("find_gradients", step)
+            order("update", step, rate)
 
-        def update(layer: int) -> None:
-            gradient = torch.stack(layers[layer]).sum(0).nan_to_num_(0, 0, 0)
-            # Every step counts alike, so that one freak batch cannot throw the weights.
-            self.optimiser.update(layer, gradient / (gradient.norm() + 1e-12), step, rate)
+        yield learn
 
-        list(pool.map(update, reversed(range(len(layers)))))
-        self._machine.tidy()
 
-    def _share(self, step: int, worker: int) -> Share:
-        examples = self._feed.examples(step, slice(worker, None, self._machine.workers))
-        lines, plan = [line for line, _ in examples], self._network.plan
-        canvas = batch(lines, plan.margin, np.random.default_rng((step, worker)))
-        return canvas, plan.lengths(lines), [label for _, label in examples]
+class _Worker:
+    """It learns from its share of the lines, then updates its share of the weights."""
 
-    def _gradients(
-        self, canvas: np.ndarray, lengths: np.ndarray, labels: list[list[int]]
-    ) -> tuple[Tensor, ...]:
-        network, codes = self._network, [code for label in labels for code in label]
-        weights = [matrix.detach().requires_grad_() for matrix in self.optimiser.weights]
-        loss = torch.nn.functional.ctc_loss(
-            network.scores(weights, canvas, lengths).log_softmax(2),
-            torch.tensor(codes, dtype=torch.long, device=network.device),
-            torch.from_numpy(lengths),
-            torch.tensor([len(label) for label in labels]),
-            blank=network.model.alphabet.blank,
-            reduction="sum",
-            zero_infinity=True,  # Augmentation can squeeze a line below its label's length.
-        )
-        return torch.autograd.grad(loss, weights)
+    def __init__(
+        self,
+        network: Network,
+        optimiser: Optimiser,
+        feed: Feed,
+        tray: list[Tensor],
+        step: int,
+        rank: int,
+    ) -> None:
+        take_one_core()
+        self._network, self._optimiser = network, optimiser
+        self._tray, self._rank, self._workers = tray, rank, len(tray[0])
+        self._heap = Heap(_SLACK // self._workers)
+        self._share = feed.share(rank, self._workers)
+        self._coming = feed.examples(step, rank, self._workers)
+        self._ready: list[Example] = []
+
+    def get_ahead(self) -> bool:
+        if wanted := len(self._ready) < _STEPS_AHEAD * self._share:
+            self._ready.append(next(self._coming))
+        return wanted
+
+    def find_gradients(self, step: int) -> None:
+        while len(self._ready) < self._share:
+            self.get_ahead()
+        examples, self._ready = self._ready[: self._share], self._ready[self._share :]
+        random = np.random.default_rng((step, self._rank))
+        found = gradients(self._network, self._optimiser.weights, examples, random)
+        for layer, gradient in zip(self._tray, found, strict=True):
+            layer[self._rank] = gradient
+
+    def update(self, step: int, rate: float) -> None:
+        for layer, everyones in enumerate(self._tray):
+            gates = slice((self._rank - layer) % self._workers, None, self._workers)
+            if gates.start < everyones.shape[1]:
+                self._optimiser.update(layer, gates, everyones[:, gates].sum(0), step, rate)
+        self._heap.tidy()

@@ -5,21 +5,28 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from heocr_tess.training.fast.network import Network
+
 _MOMENTUM, _VARIANCE_MEMORY = 0.9, 0.99
-_DECAY = 0.01
+_DECAY = 0.05
+_STEM_PACE, _COLUMN_PACE, _OUTPUT_PACE = 0.2, 0.35, 0.6  # Beside the LSTMs along the line.
 _QUINTIC = (3.4445, -4.7750, 2.0315)  # Jordan et al.'s Newton-Schulz coefficients.
 
 
 class Optimiser:
-    """Each layer is updated on its own, so threads can share the work."""
+    """Each gate is updated on its own, in shared memory, so processes can share the work."""
 
-    def __init__(self, weights: list[Tensor], precision: torch.dtype) -> None:
-        self.weights, self._precision = weights, precision
-        self.averaged = [matrix.clone() for matrix in weights]
+    def __init__(self, network: Network) -> None:
+        self.weights = weights = network.weights()
+        self.averaged, self._precision = [matrix.clone() for matrix in weights], network.precision
+        between = (_COLUMN_PACE if step.vertical else 1 for step in network.plan.steps[1:-1])
+        paces = zip((_STEM_PACE, *between, _OUTPUT_PACE), weights, strict=True)
         # Tesseract's layers differ tenfold in size of weights, so steps are relative to it.
-        self._sizes = [float(matrix.std()) for matrix in weights]
+        self._sizes = [pace * float(matrix.std()) for pace, matrix in paces]
         self._momenta = [torch.zeros_like(matrix) for matrix in weights]
         self._variances = [torch.zeros_like(matrix) for matrix in weights]
+        for tensor in self.state():
+            tensor.share_memory_()
 
     def state(self) -> list[Tensor]:
         return [*self.weights, *self.averaged, *self._momenta, *self._variances]
@@ -29,10 +36,12 @@ class Optimiser:
             tensor.copy_(saved)
 
     @torch.no_grad()
-    def update(self, layer: int, gradient: Tensor, step: int, rate: float) -> None:
-        weights = self.weights[layer]
-        momentum = self._momenta[layer].lerp_(gradient, 1 - _MOMENTUM)
-        if len(weights) > 1:
+    def update(self, layer: int, gates: slice, gradient: Tensor, step: int, rate: float) -> None:
+        weights = self.weights[layer][gates]
+        # Every step counts alike, so that one freak batch cannot throw the weights.
+        gradient = _unit(gradient.nan_to_num_(0, 0, 0))
+        momentum = self._momenta[layer][gates].lerp_(gradient, 1 - _MOMENTUM)
+        if len(self.weights[layer]) > 1:
             direction = self._orthogonalised(gradient.lerp(momentum, _MOMENTUM))
             scale = 0.2 * max(weights.shape[1:]) ** 0.5  # To the size of an Adam step.
         else:
@@ -41,14 +50,18 @@ class Optimiser:
             scale = (1 - _VARIANCE_MEMORY ** (step + 1)) ** 0.5 / (1 - _MOMENTUM ** (step + 1))
         weights.mul_(1 - _DECAY * rate).add_(direction, alpha=-rate * scale * self._sizes[layer])
         # The average looks back over about a twentieth of the steps so far.
-        self.averaged[layer].lerp_(weights, max(20 / (step + 20), 0.002))
+        self.averaged[layer][gates].lerp_(weights, max(20 / (step + 20), 0.002))
 
     def _orthogonalised(self, gates: Tensor) -> Tensor:
         """The same directions, all equally strong: rare letter shapes get as much as common."""
-        x = (gates / (gates.norm(dim=(1, 2), keepdim=True) + 1e-12)).to(self._precision)
+        x = _unit(gates).to(self._precision)
         linear, cubic, quintic = _QUINTIC
         for _ in range(4):
             gram = x @ x.mT
             polynomial = torch.baddbmm(gram, gram, gram, beta=cubic, alpha=quintic)
             x = torch.baddbmm(x, polynomial, x, beta=linear)
         return x.float()
+
+
+def _unit(gates: Tensor) -> Tensor:
+    return gates / (gates.norm(dim=(1, 2), keepdim=True) + 1e-12)

@@ -1,10 +1,12 @@
 """Reads the selection lines in-process, without a dictionary, as lstmeval does."""
 
-from collections.abc import Sequence
+import shutil
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from heocr_base.images import read_grey
@@ -12,21 +14,36 @@ from heocr_base.parallel import chunks
 from heocr_tess.model.line_input import batch, network_input
 from heocr_tess.model.plan import best_path
 from heocr_tess.scoring.metrics import Score
-from heocr_tess.training.fast.machine import Machine
+from heocr_tess.training.fast.machine import Machine, take_one_core
+from heocr_tess.training.fast.memory import Heap
 from heocr_tess.training.fast.network import Network
 from heocr_tess.training.job import Sample
 from truth_order import to_truth_order
 
-_BATCH = 32
+_BATCH = 16
+_SLACK = 200_000_000  # Bytes.
+
+
+@contextmanager
+def scoring(
+    network: Network, samples: Sequence[Sample], machine: Machine, scratch: Path
+) -> Iterator["Scorer"]:
+    """The lines are prepared once and wait in `scratch`, so memory does not grow with them."""
+    scratch.mkdir(parents=True, exist_ok=True)
+    pool = ThreadPoolExecutor(machine.workers, initializer=take_one_core)
+    try:
+        yield Scorer(network, samples, pool, scratch)
+    finally:
+        pool.shutdown(cancel_futures=True)
+        shutil.rmtree(scratch)
 
 
 class Scorer:
-    """The lines are prepared once and wait in `scratch`, so memory does not grow with them."""
-
     def __init__(
-        self, network: Network, samples: Sequence[Sample], machine: Machine, scratch: Path
+        self, network: Network, samples: Sequence[Sample], pool: Executor, scratch: Path
     ) -> None:
-        self._network, self._pool, self._scratch = network, machine.pool, scratch
+        self._network, self._pool, self._scratch = network, pool, scratch
+        self._heap = Heap(_SLACK)
         self._order = np.argsort([-sample.aspect for sample in samples], kind="stable")
         self._labels = [to_truth_order(sample.text) for sample in samples]
         groups = chunks([samples[position] for position in self._order], _BATCH)
@@ -44,14 +61,14 @@ class Scorer:
     def _prepare(self, number: int, group: Sequence[Sample]) -> np.ndarray:
         height, plan = self._network.model.height, self._network.plan
         lines = [network_input(read_grey(Path(sample.image)), height) for sample in group]
-        np.save(self._scratch / f"{number}.npy", batch(lines, plan.margin))
+        np.save(self._scratch / f"{number}.npy", batch(lines, plan.margin).astype(np.float16))
         return plan.lengths(lines)
 
     def _read(self, number: int, weights: Sequence[Tensor]) -> list[str]:
         canvas, lengths = np.load(self._scratch / f"{number}.npy"), self._lengths[number]
-        with torch.no_grad():
-            scores = self._network.scores([w.detach() for w in weights], canvas, lengths)
-        alphabet, lines = self._network.model.alphabet, scores.cpu().numpy().swapaxes(0, 1)
+        scores = self._network.scores(weights, canvas, lengths)
+        self._heap.tidy()
+        alphabet, lines = self._network.model.alphabet, scores.numpy().swapaxes(0, 1)
         paths = (
             best_path(line[:n], alphabet.blank) for line, n in zip(lines, lengths, strict=True)
         )

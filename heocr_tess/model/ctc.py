@@ -1,0 +1,92 @@
+"""CTC: the sum over every way to lay a label along a line's steps.
+
+Chances are odds against the blank, so a blank step costs no work, and no step takes a logarithm.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+Labels = Sequence[Sequence[int]]
+_EXTREME = 40  # Log-odds. Twice `_RESCALE_EVERY` of them in a row stay within a float.
+_RESCALE_EVERY = 8
+_UNDERFLOW = 600  # Ways that are e to this less likely than the leading one are soon lost.
+
+
+def log_likelihoods(chances: np.ndarray, labels: Labels, blank: int) -> list[float]:
+    """Of each label, on one line's [step, code]."""
+    chances = chances.astype(float) + 1e-20
+    codes, sizes = _padded(labels, blank)
+    odds = (chances / chances[:, blank, None])[:, codes] * (codes != blank)
+    letters, blanks, scales = _forward(odds, codes, np.zeros_like(sizes))
+    totals = _log_totals(letters[-1], blanks, sizes) + scales[-1]
+    return (totals + np.log(chances[:, blank]).sum()).tolist()
+
+
+def targets(
+    scores: np.ndarray, lengths: np.ndarray, labels: Labels, blank: int
+) -> np.ndarray | None:
+    """Each code's chance at each [step, line], given the labels. Past a line's end it is blank.
+
+    None if a label does not fit, or is too far from the reading for floats to span the gap.
+    """
+    (codes, sizes), count = _padded(labels, blank), len(labels)
+    odds = np.exp((scores - scores[:, :, blank, None]).clip(-_EXTREME, _EXTREME), dtype=float)
+    odds[:, :, blank] = odds[np.arange(len(scores))[:, None] >= lengths] = 0
+    rows = np.arange(0, odds.size, odds.shape[2]).reshape(len(odds), 1, count)
+    places = rows + codes
+    spelt = odds.take(places)
+    # The sum from the right is the sum from the left of the mirror image. Both are done at once.
+    letters, blanks, scales = _forward(
+        np.concatenate([spelt, spelt[::-1, ::-1]], axis=2),
+        np.hstack([codes, codes[::-1]]),
+        np.concatenate([0 * sizes, len(codes) - sizes]),
+    )
+    totals = (_log_totals(letters[-1], blanks, np.tile(sizes, 2)) + scales[-1])[:count]
+    gaps = scales[:, :count] + scales[::-1, count:] - totals
+    if gaps.max() > _UNDERFLOW:
+        return None
+    through = np.multiply(letters[:, 1:, :count], letters[::-1, :0:-1, count:], out=spelt)
+    found = np.bincount(places.ravel(), through.ravel(), odds.size).reshape(odds.shape)
+    found = (found * np.exp(gaps)[:, :, None] / (odds + 1e-300)).astype(np.float32)
+    found[:, :, blank] = 1 - found.sum(axis=2)
+    return found
+
+
+def _padded(labels: Labels, blank: int) -> tuple[np.ndarray, np.ndarray]:
+    """[place, label], and each label's size."""
+    sizes = np.array(list(map(len, labels)), int)
+    codes = np.full((sizes.max(initial=1), len(labels)), blank)
+    for column, label in zip(codes.T, labels, strict=True):
+        column[: len(label)] = label
+    return codes, sizes
+
+
+def _forward(
+    odds: np.ndarray, codes: np.ndarray, starts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Ways to be on the nth letter at each step, and on the blank after it at the last.
+
+    Both count letters from 1. The third result is the logarithm of each step's scale.
+    """
+    length, places, count = odds.shape
+    letters, blanks = np.zeros((length, places + 1, count)), np.zeros((places + 1, count))
+    blanks[starts, np.arange(count)] = 1
+    differs = (codes != np.roll(codes, 1, axis=0)).astype(float)  # A repeat needs a blank between.
+    before, peaks = np.zeros_like(blanks), np.ones((length, count))
+    for step, now in enumerate(letters):
+        reached = np.multiply(before[:-1], differs, out=now[1:])
+        reached += blanks[:-1]
+        reached += before[1:]
+        reached *= odds[step]
+        blanks += before
+        if step % _RESCALE_EVERY == 0:
+            peaks[step] = (now + blanks).max(axis=0)
+            now /= peaks[step]
+            blanks /= peaks[step]
+        before = now
+    return letters, blanks, np.log(peaks).cumsum(axis=0)
+
+
+def _log_totals(letters: np.ndarray, blanks: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    return np.log(np.maximum((letters + blanks)[sizes, np.arange(len(sizes))], 1e-300))

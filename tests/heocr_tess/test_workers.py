@@ -1,0 +1,71 @@
+"""Training in several processes."""
+
+import multiprocessing
+from contextlib import contextmanager
+from itertools import islice
+
+import pytest
+import torch
+
+from heocr_base import tesseract
+from heocr_base.errors import InputError, ToolError
+from heocr_tess.model import Model
+from heocr_tess.training.fast.feed import Feed
+from heocr_tess.training.fast.learner import learning
+from heocr_tess.training.fast.machine import Machine, machine
+from heocr_tess.training.fast.network import Network
+from heocr_tess.training.fast.optimiser import Optimiser
+from heocr_tess.training.samples import Inspector
+
+MODEL = Model.load(tesseract.find_model("heocr_print"))
+
+
+@pytest.fixture
+def feed(lines, tmp_path):
+    return Feed(MODEL, Inspector(MODEL, tmp_path).read([lines])[:8], None, 8, 0, seed=0)
+
+
+@contextmanager
+def training(feed, workers):
+    with machine("float32") as here:
+        network = Network(MODEL, here.device, here.precision)
+        optimiser, here = Optimiser(network), Machine(here.device, here.precision, workers)
+        with learning(network, optimiser, feed, here) as learn:
+            yield learn, optimiser
+
+
+def learnt(feed, workers):
+    with training(feed, workers) as (learn, optimiser):
+        before = [matrix.clone() for matrix in optimiser.weights]
+        learn(0, 0.01)
+        return [now - was for now, was in zip(optimiser.weights, before, strict=True)]
+
+
+@pytest.mark.parametrize("workers", [1, 3, 4])
+def test_every_line_and_every_gate_has_one_worker(feed, workers):
+    shares = (islice(feed.examples(0, n, workers), feed.share(n, workers)) for n in range(workers))
+    labels = [tuple(label) for share in shares for _, label in share]
+    assert len(labels) == len(set(labels)) == 8
+    for change, alone in zip(learnt(feed, workers), learnt(feed, 2), strict=True):
+        assert torch.allclose(change.norm(dim=(1, 2)), alone.norm(dim=(1, 2)), rtol=0.4)
+
+
+def test_spawned_workers_learn_what_forked_ones_do(feed, monkeypatch):
+    forked = learnt(feed, 2)
+    monkeypatch.setattr(Machine, "start_method", "spawn")
+    assert all(map(torch.equal, forked, learnt(feed, 2)))
+
+
+def test_a_line_that_goes_missing_is_named(feed, lines):
+    for image in lines.glob("*.png"):
+        image.unlink()
+    with pytest.raises(InputError, match=r"lines/.*\.png is not a readable image"):
+        learnt(feed, 2)
+    assert not multiprocessing.active_children()
+
+
+def test_a_killed_worker_is_an_error_and_not_a_wait(feed):
+    with pytest.raises(ToolError, match="was killed"), training(feed, 2) as (learn, _):
+        multiprocessing.active_children()[0].kill()
+        learn(0, 0.01)
+    assert not multiprocessing.active_children()
