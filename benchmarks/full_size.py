@@ -7,7 +7,7 @@ from benchmarks.harness import CLI, Figure, book_lines, corpus, timed
 from heocr_base import files
 from heocr_tess.choices import Stage
 from heocr_tess.training import run as training
-from heocr_tess.training.fast.engine import default_iterations
+from heocr_tess.training.fast.schedule import default_iterations
 from heocr_tess.training.preparation import Lines
 from heocr_tess.training.settings import TrainSettings
 
@@ -21,16 +21,16 @@ def measure(folder: Path) -> Iterator[Figure]:
 
     cost = timed(*command, folder / "default")
     yield Figure("From lines to model", cost.seconds / 60, "min", most=20)
-    yield Figure("Memory", cost.megabytes, "MB", most=2000)
+    yield Figure("Memory, all processes together", cost.megabytes, "MB", most=2000)
     yield Figure(
         "Again, with nothing changed", timed(*command, folder / "default").seconds, "s", most=3
     )
     record = files.read_record(folder / "default/run.json")
     before, after = (record["selection"][model]["cer"] for model in ("base", "model"))
     yield Figure("Selection CER, by lstmeval", after, "%", f"base {before:.2f}")
-    # Both runs' scores are the engine's own here, which spares two passes of lstmeval.
+    # Both runs' scores are the engine's own here, which spares a pass of lstmeval.
     ours = record["chosen"]["score"]["cer"]
-    settings = TrainSettings(iterations=3 * default_iterations(TRAIN))
+    settings = TrainSettings(iterations=3 * default_iterations(TRAIN, before))
     longer = training.Run("m", folder / "longer", Lines([train], [select]), settings)
     theirs = training.train(longer, Stage.SELECT)["chosen"]["score"]["cer"]
     beside = f"{ours:.2f}% against {theirs:.2f}%"

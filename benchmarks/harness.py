@@ -4,11 +4,16 @@ import math
 import os
 import subprocess
 import sys
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 from alignment.transcription import find_texts, read_work
 from heocr_base import files, images, tesseract
@@ -59,11 +64,26 @@ def timed(*command: object) -> Cost:
     process = subprocess.Popen(
         list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
     )
-    complaints = process.stderr.read() if process.stderr else b""
-    _, status, usage = os.wait4(process.pid, 0)
+    with ThreadPoolExecutor(1) as watcher:
+        ended = threading.Event()
+        together = watcher.submit(_peak_memory, process.pid, ended)
+        complaints = process.stderr.read() if process.stderr else b""
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        ended.set()
     if status:
         sys.exit(complaints.decode())
-    return Cost(time.perf_counter() - start, usage.ru_maxrss / 1024)
+    return Cost(seconds, max(usage.ru_maxrss / 1024, together.result() / 2**20))
+
+
+def _peak_memory(pid: int, ended: threading.Event) -> int:
+    """Of a process and its children, with shared pages counted once."""
+    peak = 0
+    while not ended.wait(2):
+        with suppress(psutil.NoSuchProcess):
+            family = [parent := psutil.Process(pid), *parent.children(recursive=True)]
+            peak = max(peak, sum(member.memory_full_info().pss for member in family))
+    return peak
 
 
 def plain_tesseract(pages: list[Path], model: Path) -> float:

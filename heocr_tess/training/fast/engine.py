@@ -1,4 +1,4 @@
-"""The training loop: a schedule, scored checkpoints, early stopping and resumption."""
+"""The training loop: steps, scored checkpoints, early stopping and resumption."""
 
 import logging
 from contextlib import ExitStack
@@ -10,6 +10,7 @@ from heocr_tess.training.fast.learner import learning
 from heocr_tess.training.fast.machine import machine
 from heocr_tess.training.fast.network import Network
 from heocr_tess.training.fast.optimiser import Optimiser
+from heocr_tess.training.fast.schedule import Schedule, iterations
 from heocr_tess.training.fast.scorer import scoring
 from heocr_tess.training.job import BASE, START, Checkpoint, Job
 from heocr_tess.typesetting.copytext import SPECIMEN, Copy
@@ -19,47 +20,36 @@ from heocr_tess.typesetting.niqqud import VOWELS
 log = logging.getLogger(__name__)
 
 ARM = "torch"
-_WARM_UP_STEPS = 10
-_CHECKPOINTS = 12
 _SAVE_EVERY = 250  # Steps: a killed run loses under a minute.
 _PATIENCE = 5
-_FAR_OFF_CER = 6
-_TYPESET_ONLY = 100_000  # What an endless supply of lines counts as.
 _REPLAY = 0.25
 _REPLAYED_LABELS = 5000
-
-
-def default_iterations(lines: int) -> int:
-    """From 70 passes over 50 lines to two over a large set."""
-    return round(max(500 * lines**0.5, 2 * lines))
 
 
 def train(job: Job) -> list[Checkpoint]:
     """Scored checkpoints. The first is the start, before any training."""
     settings, state_file = job.settings, job.folder / "state.pt"
-    iterations = settings.iterations or default_iterations(len(job.train) or _TYPESET_ONLY)
+    fewest = iterations(job)
     with ExitStack() as stack:
         here = stack.enter_context(machine(settings.precision))
         log.info("Training on %s.", here)
         network = Network(job.start, here.device, here.precision)
         optimiser = Optimiser(network)
-        feed = feed_for(job, batch=max(8 * here.workers, 16 if iterations < 4000 else 32))
-        steps = -(-iterations // feed.batch)
-        # Scoring a line costs a quarter of training on one; it gets at most an eighth of the time.
-        count = max(1, min(_CHECKPOINTS, steps // 40, iterations // (2 * len(job.select))))
-        scored_at = {round(steps * (number + 1) / count) for number in range(count)}
-        learnt, checkpoints = state.load(state_file, optimiser, iterations)
+        feed = feed_for(job, batch=max(8 * here.workers, 16 if fewest < 4000 else 32))
+        learnt, checkpoints = state.load(state_file, optimiser, fewest)
         done = learnt // feed.batch
         # The workers are forked before the scorer starts its threads.
         learn = stack.enter_context(learning(network, optimiser, feed, here, done))
         scorer = stack.enter_context(scoring(network, job.select, here, job.folder / "scratch"))
         checkpoints = checkpoints or [Checkpoint(BASE, 0, START, scorer.score(optimiser.weights))]
-        peak = settings.learning_rate or _peak_rate(steps, checkpoints[0])
+        assert checkpoints[0].score
+        schedule = Schedule.of(job, feed.batch, checkpoints[0].score.cer)
+        steps, scored_at = schedule.steps, schedule.scored_at
         bar = stack.enter_context(
             progress("Training", steps * feed.batch, "line", done * feed.batch)
         )
         while done < steps and not (settings.early_stopping and _stalled(checkpoints, job)):
-            learn(done, peak * _schedule(done, steps))
+            learn(done, schedule.rate(done))
             done += 1
             bar.update(feed.batch)
             if done in scored_at:
@@ -70,18 +60,6 @@ def train(job: Job) -> list[Checkpoint]:
             if done in scored_at or done % _SAVE_EVERY == 0:
                 state.save(state_file, optimiser, done * feed.batch, checkpoints)
     return checkpoints
-
-
-def _peak_rate(steps: int, base: Checkpoint) -> float:
-    """A base that reads the lines well has little to learn, and much to forget."""
-    assert base.score
-    need = min(1, max(0.1, base.score.cer / _FAR_OFF_CER))
-    return 0.045 * need * min(1, 250 / steps) ** 0.2
-
-
-def _schedule(step: int, steps: int) -> float:
-    """Up, level for a fifth of the run, then down to nothing."""
-    return min((step + 1) / _WARM_UP_STEPS, 1, 1.25 * (steps - step) / steps)
 
 
 def _stalled(checkpoints: list[Checkpoint], job: Job) -> bool:
