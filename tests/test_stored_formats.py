@@ -58,6 +58,6 @@ def test_an_unfinished_run_goes_on_from_the_same_line(tmp_path, monkeypatch):
     torch.save({"step": 250, "tensors": tensors, "scored": scored}, tmp_path / "state.pt")
     monkeypatch.setattr(state, "cores", lambda: 2)
     optimiser = Optimiser(network)
-    learnt, (base,) = state.load(tmp_path / "state.pt", optimiser, iterations=10_000)
-    assert (learnt, base.score.cer) == (4000, 2.0)
+    saved = state.State.load(tmp_path / "state.pt", optimiser, fewest=10_000)
+    assert (saved.learnt, saved.planned, saved.scored[0].score.cer) == (4000, 10_000, 2.0)
     assert torch.equal(optimiser.averaged[1], optimiser.weights[1] + 1)

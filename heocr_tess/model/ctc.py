@@ -8,13 +8,15 @@ from collections.abc import Sequence
 import numpy as np
 
 Labels = Sequence[Sequence[int]]
-_EXTREME = 40  # Log-odds. Twice `_RESCALE_EVERY` of them in a row stay within a float.
+_EXTREME = 40  # Log-odds are clipped, so that twice `_RESCALE_EVERY` in a row fit a float.
 _RESCALE_EVERY = 8
 _UNDERFLOW = 600  # Ways that are e to this less likely than the leading one are soon lost.
 
 
 def log_likelihoods(chances: np.ndarray, labels: Labels, blank: int) -> list[float]:
     """Of each label, on one line's [step, code]."""
+    if not len(chances):
+        return [-np.inf if label else 0.0 for label in labels]
     chances = chances.astype(float) + 1e-20
     codes, sizes = _padded(labels, blank)
     odds = (chances / chances[:, blank, None])[:, codes] * (codes != blank)

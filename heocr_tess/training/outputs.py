@@ -14,7 +14,7 @@ from heocr_tess.training.lstmeval import Exam
 from heocr_tess.training.record import FILE, Record
 from heocr_tess.training.split import Split
 
-_CLEAR_WIN = 0.8  # Of the base's errors. The two scorers differ by far less.
+_CLEAR_SHARE, _CLEAR_COUNT = 0.2, 100  # Errors mended, beyond any doubt between the two scorers.
 
 
 def refuse_foreign(model: Path, last: Record) -> None:
@@ -70,13 +70,18 @@ def _confirm(job: Job, exam: Exam, record: Record) -> list[str]:
     start, measure = job.folder / START, job.settings.select_by
     ((score, readings),) = exam.sit([job.folder / record["chosen"]["file"]], start)
     base = Score(**record["selection"]["base"]) if record["improved"] else score
-    unconfirmed = record["improved"] and job.settings.engine == "torch"
-    if unconfirmed and getattr(score, measure) >= _CLEAR_WIN * getattr(base, measure):
+    in_process = record["improved"] and job.settings.engine == "torch"
+    close = in_process and not _clearly_lower(getattr(score, measure), getattr(base, measure), job)
+    if close:
         ((base, base_readings),) = exam.sit([start], start)
-        unconfirmed = False
         if base.rank(measure) <= score.rank(measure):
             record |= {"improved": False, "chosen": record["checkpoints"][0]}
             score, readings = base, base_readings
     record["selection"] = {"base": asdict(base), "model": asdict(score)}
-    record["base_scored_by"] = "torch" if unconfirmed else "lstmeval"
+    record["base_scored_by"] = "torch" if in_process and not close else "lstmeval"
     return readings
+
+
+def _clearly_lower(rate: float, base_rate: float, job: Job) -> bool:
+    gain, characters = base_rate - rate, sum(len(sample.text) for sample in job.select)
+    return gain > _CLEAR_SHARE * base_rate and gain / 100 * characters > _CLEAR_COUNT

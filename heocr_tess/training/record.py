@@ -63,4 +63,6 @@ def describe(record: Record) -> str:
             before, after = record[key]["base"], record[key]["model"]
             rates = (f"{rate.upper()} {before[rate]:.2f}% -> {after[rate]:.2f}%" for rate in before)
             rows += [f"{title}: {record['split'][part]['lines']:,}", "  " + ", ".join(rates)]
+    if record.get("base_scored_by") == "torch":
+        rows.append("The base's selection figures are the torch engine's; the rest, lstmeval's.")
     return "\n".join(rows)

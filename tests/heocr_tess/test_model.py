@@ -86,6 +86,7 @@ def test_likelihood_is_the_sum_over_all_paths():
     assert np.allclose(
         log_likelihoods(chances, labels, 0), np.log([totals[label] for label in labels])
     )
+    assert log_likelihoods(chances[:0], [[], [1]], 0) == [0, -np.inf]
 
 
 def test_a_damaged_model_gives_a_clear_error(tmp_path):

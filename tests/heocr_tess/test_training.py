@@ -130,14 +130,14 @@ def test_someone_elses_file_is_not_overwritten(aligned, tmp_path, name):
         brief(aligned, tmp_path)
 
 
-@pytest.mark.parametrize(("claimed", "scorer"), [(1.05, "lstmeval"), (3, "torch")])
-def test_tesseract_rereads_a_base_that_may_have_won(aligned, tmp_path, claimed, scorer):
+@pytest.mark.parametrize(("points", "scorer"), [(0.1, "lstmeval"), (10, "lstmeval"), (90, "torch")])
+def test_tesseract_rereads_a_base_that_may_have_won(aligned, tmp_path, points, scorer):
     """The winner here is the base itself, which the engine is made to have scored too high."""
     settings = TrainSettings(base="heb", engine="torch")
     job, _, _ = prepare(Lines([aligned]), tesseract.find_model("heb"), settings, tmp_path)
     exam, start = Exam(job.select, job.folder, "select"), job.folder / START
     ((true, _),) = exam.sit([start], start)
-    base = asdict(replace(true, bcer=claimed * true.bcer))
+    base = asdict(replace(true, bcer=true.bcer + points))
     record = {"improved": True, "chosen": {"file": START}, "selection": {"base": base}}
     record["checkpoints"] = [{"arm": "base"}]
     outputs._confirm(job, exam, record)

@@ -1,6 +1,7 @@
 """Training in several processes."""
 
 import multiprocessing
+import resource
 from contextlib import contextmanager
 from itertools import islice
 
@@ -69,3 +70,20 @@ def test_a_killed_worker_is_an_error_and_not_a_wait(feed):
         multiprocessing.active_children()[0].kill()
         learn(0, 0.01)
     assert not multiprocessing.active_children()
+
+
+def test_a_worker_that_dies_as_it_is_spawned_is_an_error_too(feed, monkeypatch):
+    monkeypatch.setattr(Machine, "start_method", "spawn")
+    monkeypatch.setenv("PYTHONHASHSEED", "which Python refuses")
+    with pytest.raises(ToolError, match="was killed"):
+        learnt(feed, 2)
+
+
+def test_too_little_shared_memory_is_named():
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+    try:
+        with pytest.raises(ToolError, match="--shm-size"):
+            Optimiser(Network(MODEL, torch.device("cpu"), torch.float32))
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)

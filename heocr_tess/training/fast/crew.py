@@ -27,31 +27,42 @@ def crew(
     pipes: list[Connection] = []
 
     def order(method: str, *arguments: object) -> None:
-        try:
+        with _noticing_deaths():
             for pipe in pipes:
                 pipe.send(methodcaller(method, *arguments))
             failures = [pipe.recv() for pipe in pipes]
-        except (EOFError, ConnectionError):
-            raise ToolError(
-                "A training process was killed, perhaps for lack of memory. "
-                "Run the same command again to resume."
-            ) from None
         for failure in filter(None, failures):
             raise failure
 
+    # Spawning with a large argument never returns if the child dies first, so it is sent after.
+    inherited = member if start_method == "fork" else None
     with ExitStack() as dismissal:
         for rank in range(size):
             ours, theirs = context.Pipe()
-            process = context.Process(target=_serve, args=(member, rank, theirs), daemon=True)
+            process = context.Process(target=_serve, args=(inherited, rank, theirs), daemon=True)
             with theirs:
                 process.start()
             pipes.append(dismissal.enter_context(ours))
             dismissal.callback(process.join)
             dismissal.callback(process.kill)
+        with _noticing_deaths():
+            for pipe in [] if inherited else pipes:
+                pipe.send(member)
         yield order
 
 
-def _serve(make: Callable[[int], Member], rank: int, pipe: Connection) -> None:
+@contextmanager
+def _noticing_deaths() -> Iterator[None]:
+    try:
+        yield
+    except (EOFError, ConnectionError):
+        raise ToolError(
+            "A training process was killed, perhaps for lack of memory. "
+            "Run the same command again to resume."
+        ) from None
+
+
+def _serve(make: Callable[[int], Member] | None, rank: int, pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     gc.freeze()  # Or the collector would touch, and so copy, every page that the parent shares.
@@ -59,7 +70,7 @@ def _serve(make: Callable[[int], Member], rank: int, pipe: Connection) -> None:
     assert parent
     with suppress(EOFError, ConnectionError):
         try:
-            member = make(rank)
+            member = (make or pipe.recv())(rank)
             while True:
                 while not pipe.poll() and member.get_ahead():
                     pass

@@ -4,7 +4,6 @@ import logging
 from contextlib import ExitStack
 
 from heocr_base.parallel import progress
-from heocr_tess.training.fast import state
 from heocr_tess.training.fast.feed import Feed
 from heocr_tess.training.fast.learner import learning
 from heocr_tess.training.fast.machine import machine
@@ -12,6 +11,7 @@ from heocr_tess.training.fast.network import Network
 from heocr_tess.training.fast.optimiser import Optimiser
 from heocr_tess.training.fast.schedule import Schedule, iterations
 from heocr_tess.training.fast.scorer import scoring
+from heocr_tess.training.fast.state import State
 from heocr_tess.training.job import BASE, START, Checkpoint, Job
 from heocr_tess.typesetting.copytext import SPECIMEN, Copy
 from heocr_tess.typesetting.lines import Typesetter
@@ -36,30 +36,39 @@ def train(job: Job) -> list[Checkpoint]:
         network = Network(job.start, here.device, here.precision)
         optimiser = Optimiser(network)
         feed = feed_for(job, batch=max(8 * here.workers, 16 if fewest < 4000 else 32))
-        learnt, checkpoints = state.load(state_file, optimiser, fewest)
-        done = learnt // feed.batch
+        saved = State.load(state_file, optimiser, fewest) if state_file.exists() else None
+        if saved and _is_over(saved, job):
+            return saved.scored
+        first = saved.learnt // feed.batch if saved else 0
         # The workers are forked before the scorer starts its threads.
-        learn = stack.enter_context(learning(network, optimiser, feed, here, done))
+        learn = stack.enter_context(learning(network, optimiser, feed, here, first))
         scorer = stack.enter_context(scoring(network, job.select, here, job.folder / "scratch"))
-        checkpoints = checkpoints or [Checkpoint(BASE, 0, START, scorer.score(optimiser.weights))]
-        assert checkpoints[0].score
-        schedule = Schedule.of(job, feed.batch, checkpoints[0].score.cer)
-        steps, scored_at = schedule.steps, schedule.scored_at
+        base = saved.scored[0].score if saved else scorer.score(optimiser.weights)
+        assert base
+        state = saved or State(0, iterations(job, base.cer), [Checkpoint(BASE, 0, START, base)])
+        schedule = Schedule.of(job, state.planned, feed.batch, base.cer)
         bar = stack.enter_context(
-            progress("Training", steps * feed.batch, "line", done * feed.batch)
+            progress("Training", schedule.steps * feed.batch, "line", first * feed.batch)
         )
-        while done < steps and not (settings.early_stopping and _stalled(checkpoints, job)):
-            learn(done, schedule.rate(done))
-            done += 1
+        for done in range(first + 1, schedule.steps + 1):
+            learn(done - 1, schedule.rate(done - 1))
+            state.learnt = done * feed.batch
             bar.update(feed.batch)
-            if done in scored_at:
-                name = f"{ARM}_{done * feed.batch}.traineddata"
+            if done in schedule.scored_at:
+                name = f"{ARM}_{state.learnt}.traineddata"
                 network.model_with(optimiser.averaged).save(job.folder / name)
                 score = scorer.score(optimiser.averaged)
-                checkpoints.append(Checkpoint(ARM, done * feed.batch, name, score))
-            if done in scored_at or done % _SAVE_EVERY == 0:
-                state.save(state_file, optimiser, done * feed.batch, checkpoints)
-    return checkpoints
+                state.scored.append(Checkpoint(ARM, state.learnt, name, score))
+            if done in schedule.scored_at or done % _SAVE_EVERY == 0:
+                state.save(state_file, optimiser)
+            if _is_over(state, job):
+                break
+    return state.scored
+
+
+def _is_over(state: State, job: Job) -> bool:
+    stalled = job.settings.early_stopping and _stalled(state.scored, job)
+    return stalled or state.learnt >= state.planned
 
 
 def _stalled(checkpoints: list[Checkpoint], job: Job) -> bool:

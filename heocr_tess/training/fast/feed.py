@@ -1,4 +1,4 @@
-"""The lines of each training step: a pure function of the seed and the step's number."""
+"""The lines of each training step: a pure function of the seed, the step and the workers."""
 
 from collections.abc import Iterator, Sequence
 from itertools import chain, count, islice, repeat
@@ -8,7 +8,7 @@ from random import Random
 import numpy as np
 
 from heocr_base.images import Pixels, read_grey
-from heocr_base.parallel import chunks, cores
+from heocr_base.parallel import chunks
 from heocr_tess.model import Model
 from heocr_tess.model.line_input import network_input
 from heocr_tess.training.fast.augment import augmented, shrunk
@@ -37,7 +37,7 @@ class Feed:
         self._real = max(1, round(batch * (1 - replay))) if samples else 0
         self._aspects = np.array([sample.aspect for sample in samples])
         self._kept: dict[str, Pixels] = {}
-        self._room = _KEPT_BYTES // cores()
+        self._room = 0
 
     def share(self, rank: int, workers: int) -> int:
         """How many of a batch's lines are this worker's."""
@@ -45,6 +45,7 @@ class Feed:
 
     def examples(self, first_step: int, rank: int, workers: int) -> Iterator[Example]:
         """One worker's, without end. A step's lines are all about as wide, so little is padding."""
+        self._room = _KEPT_BYTES // workers
         for step, chosen in enumerate(self._batches(first_step), first_step):
             aspect = (
                 float(np.median(self._aspects[chosen]))

@@ -21,7 +21,7 @@ def gradients(
     examples: Sequence[Example],
     random: np.random.Generator,
 ) -> list[Tensor]:
-    """Of the CTC loss. For the layers that run down columns it is an estimate, without bias.
+    """Of the lines' CTC losses, evened out. For the column layers it is an unbiased estimate.
 
     Those layers are few weights and much work, and nearly all that they have to learn lies in the
     few columns where a letter is in doubt. So only a sample of columns is run backwards.

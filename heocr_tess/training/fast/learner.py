@@ -11,7 +11,7 @@ from heocr_tess.training.fast.crew import crew
 from heocr_tess.training.fast.feed import Example, Feed
 from heocr_tess.training.fast.gradient import gradients
 from heocr_tess.training.fast.machine import Machine, take_one_core
-from heocr_tess.training.fast.memory import Heap
+from heocr_tess.training.fast.memory import Heap, shared
 from heocr_tess.training.fast.network import Network
 from heocr_tess.training.fast.optimiser import Optimiser
 
@@ -24,10 +24,7 @@ def learning(
     network: Network, optimiser: Optimiser, feed: Feed, machine: Machine, first_step: int = 0
 ) -> Iterator[Callable[[int, float], None]]:
     """Gives `learn(step, rate)`, which moves the optimiser's weights."""
-    tray = [
-        matrix.new_zeros(machine.workers, *matrix.shape).share_memory_()
-        for matrix in optimiser.weights
-    ]
+    tray = [shared(each.new_zeros(machine.workers, *each.shape)) for each in optimiser.weights]
     worker = partial(_Worker, network, optimiser, feed, tray, first_step)
     with crew(worker, machine.workers, machine.start_method) as order:
 

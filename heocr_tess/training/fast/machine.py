@@ -9,6 +9,7 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from heocr_base.parallel import cores
+from heocr_tess.training.fast.memory import keep_freed_memory
 
 _MAX_WORKERS = 4  # More would pass 2 GB, and leave each too few lines to be efficient.
 
@@ -48,4 +49,5 @@ def machine(precision: str) -> Iterator[Machine]:
 def take_one_core() -> None:
     """Each core gets its own lines, since the matrices are too small to split."""
     torch.set_num_threads(1)
+    keep_freed_memory()
     torch.set_flush_denormal(True)  # Fading LSTM gradients would otherwise crawl.

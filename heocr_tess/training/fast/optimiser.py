@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from heocr_tess.training.fast.memory import shared
 from heocr_tess.training.fast.network import Network
 
 _MOMENTUM, _VARIANCE_MEMORY = 0.9, 0.99
-_DECAY = 0.05
+_DECAY = 1.5  # Times the square of the rate, so that a gentle run keeps what the base knows.
 _STEM_PACE, _COLUMN_PACE, _OUTPUT_PACE = 0.2, 0.35, 0.6  # Beside the LSTMs along the line.
 _QUINTIC = (3.4445, -4.7750, 2.0315)  # Jordan et al.'s Newton-Schulz coefficients.
 
@@ -18,15 +19,17 @@ class Optimiser:
 
     def __init__(self, network: Network) -> None:
         self.weights = weights = network.weights()
-        self.averaged, self._precision = [matrix.clone() for matrix in weights], network.precision
+        self.averaged = [matrix.clone() for matrix in weights]
+        # It runs on the processor, which need not have a GPU's bfloat16.
+        self._precision = network.precision if network.device.type == "cpu" else torch.float32
         between = (_COLUMN_PACE if step.vertical else 1 for step in network.plan.steps[1:-1])
-        paces = zip((_STEM_PACE, *between, _OUTPUT_PACE), weights, strict=True)
+        self._paces = [_STEM_PACE, *between, _OUTPUT_PACE]
         # Tesseract's layers differ tenfold in size of weights, so steps are relative to it.
-        self._sizes = [pace * float(matrix.std()) for pace, matrix in paces]
+        self._sizes = [float(matrix.std()) for matrix in weights]
         self._momenta = [torch.zeros_like(matrix) for matrix in weights]
         self._variances = [torch.zeros_like(matrix) for matrix in weights]
         for tensor in self.state():
-            tensor.share_memory_()
+            shared(tensor)
 
     def state(self) -> list[Tensor]:
         return [*self.weights, *self.averaged, *self._momenta, *self._variances]
@@ -37,7 +40,7 @@ class Optimiser:
 
     @torch.no_grad()
     def update(self, layer: int, gates: slice, gradient: Tensor, step: int, rate: float) -> None:
-        weights = self.weights[layer][gates]
+        weights, rate = self.weights[layer][gates], rate * self._paces[layer]
         # Every step counts alike, so that one freak batch cannot throw the weights.
         gradient = _unit(gradient.nan_to_num_(0, 0, 0))
         momentum = self._momenta[layer][gates].lerp_(gradient, 1 - _MOMENTUM)
@@ -48,7 +51,8 @@ class Optimiser:
             variance = self._variances[layer].lerp_(gradient.square(), 1 - _VARIANCE_MEMORY)
             direction = momentum / (variance.sqrt() + 1e-9)
             scale = (1 - _VARIANCE_MEMORY ** (step + 1)) ** 0.5 / (1 - _MOMENTUM ** (step + 1))
-        weights.mul_(1 - _DECAY * rate).add_(direction, alpha=-rate * scale * self._sizes[layer])
+        weights.mul_(1 - _DECAY * rate**2)
+        weights.add_(direction, alpha=-rate * scale * self._sizes[layer])
         # The average looks back over about a twentieth of the steps so far.
         self.averaged[layer][gates].lerp_(weights, max(20 / (step + 20), 0.002))
 

@@ -17,8 +17,7 @@ class Schedule:
     scored_at: set[int]
 
     @classmethod
-    def of(cls, job: Job, batch: int, base_cer: float) -> "Schedule":
-        total = iterations(job, base_cer)
+    def of(cls, job: Job, total: int, batch: int, base_cer: float) -> "Schedule":
         steps = -(-total // batch)
         peak = job.settings.learning_rate or 0.045 * _need(base_cer) * min(1, 250 / steps) ** 0.2
         # Scoring a line costs a quarter of training on one; it gets at most an eighth of the time.

@@ -1,5 +1,6 @@
 """Reads the selection lines in-process, without a dictionary, as lstmeval does."""
 
+import io
 import shutil
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
@@ -9,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from torch import Tensor
 
+from heocr_base import files
 from heocr_base.images import read_grey
 from heocr_base.parallel import chunks
 from heocr_tess.model.line_input import batch, network_input
@@ -61,7 +63,8 @@ class Scorer:
     def _prepare(self, number: int, group: Sequence[Sample]) -> np.ndarray:
         height, plan = self._network.model.height, self._network.plan
         lines = [network_input(read_grey(Path(sample.image)), height) for sample in group]
-        np.save(self._scratch / f"{number}.npy", batch(lines, plan.margin).astype(np.float16))
+        np.save(packed := io.BytesIO(), batch(lines, plan.margin).astype(np.float16))
+        files.write(self._scratch / f"{number}.npy", packed.getvalue())
         return plan.lengths(lines)
 
     def _read(self, number: int, weights: Sequence[Tensor]) -> list[str]:

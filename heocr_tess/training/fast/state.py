@@ -1,6 +1,7 @@
-"""state.pt: where an unfinished run has got to."""
+"""state.pt: where a run has got to."""
 
-from dataclasses import asdict
+import io
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import torch
@@ -11,20 +12,25 @@ from heocr_tess.training.fast.optimiser import Optimiser
 from heocr_tess.training.job import Checkpoint
 
 
-def save(path: Path, optimiser: Optimiser, learnt: int, checkpoints: list[Checkpoint]) -> None:
-    """`learnt` counts lines, since the lines in a step depend on the machine."""
-    scored = list(map(asdict, checkpoints))
-    with files.replacing(path) as partial, partial.open("wb") as file:
-        torch.save({"learnt": learnt, "tensors": optimiser.state(), "scored": scored}, file)
+@dataclass
+class State:
+    """It counts lines, since the lines in a step depend on the machine."""
 
+    learnt: int
+    planned: int
+    scored: list[Checkpoint]
 
-def load(path: Path, optimiser: Optimiser, iterations: int) -> tuple[int, list[Checkpoint]]:
-    """Restores the optimiser. Gives the lines learnt from, and the checkpoints so far."""
-    if not path.exists():
-        return 0, []
-    state = torch.load(path, map_location="cpu")
-    optimiser.restore(state["tensors"])
-    if "step" in state:  # Release 0.1.0 counted steps, of this size.
-        batch = max(8 * min(cores(), 8), 16 if iterations < 20_000 else 32)
-        state["learnt"] = state["step"] * batch
-    return state["learnt"], list(map(Checkpoint.from_record, state["scored"]))
+    def save(self, path: Path, optimiser: Optimiser) -> None:
+        torch.save({**asdict(self), "tensors": optimiser.state()}, packed := io.BytesIO())
+        files.write(path, packed.getvalue())
+
+    @classmethod
+    def load(cls, path: Path, optimiser: Optimiser, fewest: int) -> "State":
+        """Restores the optimiser too."""
+        saved = torch.load(path, map_location="cpu")
+        optimiser.restore(saved["tensors"])
+        if "step" in saved:  # Release 0.1.0 counted steps, and always planned the fewest lines.
+            batch = max(8 * min(cores(), 8), 16 if fewest < 20_000 else 32)
+            saved |= {"learnt": saved["step"] * batch, "planned": fewest}
+        scored = list(map(Checkpoint.from_record, saved["scored"]))
+        return cls(saved["learnt"], saved["planned"], scored)
