@@ -23,6 +23,7 @@ from heocr_tess.training.settings import Arm, TrainSettings
 from heocr_tess.training.start import able_to_write
 
 ITERATIONS = 10_000
+FLOORS = {"bfloat16": 10, "float32": 8}  # The first is measured only where it is the default.
 
 
 def measure(folder: Path) -> Iterator[Figure]:
@@ -52,7 +53,9 @@ def measure(folder: Path) -> Iterator[Figure]:
     peer_scoring = (time.perf_counter() - began) / len(finals)
     yield Figure("lstmtraining", peer_rate, "lines/s", f"{threaded:.1f} with all threads")
 
-    for precision, floor in (("bfloat16", 10), ("float32", 8)):
+    with machine("auto") as here:
+        precisions = sorted({str(here.precision).removeprefix("torch."), "float32"})
+    for precision in precisions:
         with machine(precision) as here:
             network, feed = Network(start, here.device, here.precision), feed_for(job, 32)
             optimiser, began = Optimiser(network), time.perf_counter()
@@ -65,7 +68,7 @@ def measure(folder: Path) -> Iterator[Figure]:
                 rate / peer_rate,
                 "times",
                 f"{rate:.0f} lines/s",
-                floor,
+                FLOORS[precision],
             )
             with scoring(network, test, here, folder / "scratch") as scorer:
                 began = time.perf_counter()

@@ -87,3 +87,20 @@ def test_too_little_shared_memory_is_named():
             Optimiser(Network(MODEL, torch.device("cpu"), torch.float32))
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+
+def test_bfloat16_gives_way_where_the_processor_lacks_it(monkeypatch, caplog):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: False)
+    with machine("bfloat16") as here:
+        assert here.precision == torch.float32
+    assert "no bfloat16" in caplog.text
+
+
+def test_gentle_training_does_not_wear_down_the_weights():
+    optimiser = Optimiser(Network(MODEL, torch.device("cpu"), torch.float32))
+    column_lstm = optimiser.weights[1]
+    before = column_lstm.norm()
+    for step in range(200):
+        optimiser.update(1, slice(None), torch.zeros_like(column_lstm), step, 0.005)
+    assert 0.995 < column_lstm.norm() / before < 1

@@ -1,5 +1,6 @@
 """Getting the most from the processor or GPU at hand."""
 
+import logging
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +11,8 @@ from threadpoolctl import threadpool_limits
 
 from heocr_base.parallel import cores
 from heocr_tess.training.fast.memory import keep_freed_memory
+
+log = logging.getLogger(__name__)
 
 _MAX_WORKERS = 4  # More would pass 2 GB, and leave each too few lines to be efficient.
 
@@ -37,6 +40,9 @@ def machine(precision: str) -> Iterator[Machine]:
         # Without these instructions bfloat16 is emulated, and slower than float32.
         native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
         precision = "bfloat16" if native else "float32"
+    elif precision == "bfloat16" and device.type == "cpu" and not has_bfloat16_kernels():
+        log.warning("This processor has no bfloat16 arithmetic, so float32 is used.")
+        precision = "float32"
     threads_before = torch.get_num_threads()
     try:
         with threadpool_limits(1):
@@ -44,6 +50,11 @@ def machine(precision: str) -> Iterator[Machine]:
             yield Machine(device, getattr(torch, precision), min(cores(), _MAX_WORKERS))
     finally:
         torch.set_num_threads(threads_before)
+
+
+def has_bfloat16_kernels() -> bool:
+    """Without oneDNN's, PyTorch falls back on loops so slow that a run seems to hang."""
+    return torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
 
 
 def take_one_core() -> None:
