@@ -40,7 +40,7 @@ def machine(precision: str) -> Iterator[Machine]:
         # Without these instructions bfloat16 is emulated, and slower than float32.
         native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
         precision = "bfloat16" if native else "float32"
-    elif precision == "bfloat16" and device.type == "cpu" and not has_bfloat16_kernels():
+    elif precision == "bfloat16" and device.type == "cpu" and not _has_bfloat16_kernels():
         log.warning("This processor has no bfloat16 arithmetic, so float32 is used.")
         precision = "float32"
     threads_before = torch.get_num_threads()
@@ -52,7 +52,7 @@ def machine(precision: str) -> Iterator[Machine]:
         torch.set_num_threads(threads_before)
 
 
-def has_bfloat16_kernels() -> bool:
+def _has_bfloat16_kernels() -> bool:
     """Without oneDNN's, PyTorch falls back on loops so slow that a run seems to hang."""
     return torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
 
