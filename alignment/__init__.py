@@ -1,8 +1,8 @@
 """Page images and running text in, labelled lines out."""
 
 from alignment.book import NothingMatches, align_book
-from alignment.recognise import read_pages
+from alignment.lines.store import Summary
 from alignment.settings import AlignSettings
-from alignment.store import Summary
+from heocr_read.reader import read_pages
 
 __all__ = ["AlignSettings", "NothingMatches", "Summary", "align_book", "read_pages"]

@@ -7,22 +7,23 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from alignment import store, verdicts
-from alignment.cache import Cache, FoundLine, FoundPage, page_key
+from alignment import verdicts
 from alignment.checking import Evidence, Scorer, is_disputed
 from alignment.corpus import Corpus
 from alignment.differences import Kind
-from alignment.line import Line
-from alignment.pages import find_pages
+from alignment.lines import store
+from alignment.lines.cache import Cache, FoundLine, FoundPage, page_key
+from alignment.lines.records import LineRecord
+from alignment.lines.store import Summary
 from alignment.placing import Placement, place
-from alignment.recognise import each_page
 from alignment.settings import AlignSettings
-from alignment.store import Summary
 from alignment.transcription import find_texts, read_work
 from heocr_base import files, tesseract
 from heocr_base.errors import InputError
 from heocr_base.parallel import each
 from heocr_base.source import Source
+from heocr_read.pages import find_pages
+from heocr_read.reader import each_page
 from truth_order import strip_marks
 
 Places = str | PathLike[str] | Iterable[str | PathLike[str]]
@@ -99,7 +100,7 @@ def _labelled(
     cache: Cache,
     settings: AlignSettings,
     scorer: Scorer | None,
-) -> tuple[list[Line], dict[str, Any]]:
+) -> tuple[list[LineRecord], dict[str, Any]]:
     placements = iter(place([line.ocr for page in found for line in page.lines], corpus))
     pages = [
         (page, _filtered(page, [next(placements) for _ in page.lines], settings)) for page in found
@@ -108,7 +109,7 @@ def _labelled(
     if not settings.check:
         return [line for _, lines in pages for line in lines], findings
 
-    def examine(page: tuple[FoundPage, list[Line]]) -> dict[str, Evidence]:
+    def examine(page: tuple[FoundPage, list[LineRecord]]) -> dict[str, Evidence]:
         disputes = {
             line.id: (seen, line.text)
             for seen, line in zip(page[0].lines, page[1], strict=True)
@@ -138,11 +139,11 @@ def _labelled(
 
 def _filtered(
     page: FoundPage, placements: Sequence[Placement | None], settings: AlignSettings
-) -> list[Line]:
+) -> list[LineRecord]:
     usual_height = median(line.crop[2] for line in page.lines) if page.lines else 1
 
-    def judged(number: int, seen: FoundLine, placement: Placement | None) -> Line:
-        line = Line(f"{page.page.name}-{number:03}", page.page.name, **vars(seen))
+    def judged(number: int, seen: FoundLine, placement: Placement | None) -> LineRecord:
+        line = LineRecord(f"{page.page.name}-{number:03}", page.page.name, **vars(seen))
         if not placement:
             return replace(line, reason=verdicts.UNPLACED)
         label = placement.label

@@ -10,11 +10,11 @@ from random import Random
 
 from alignment import AlignSettings, NothingMatches, align_book
 from alignment.differences import LOOK_ALIKES
-from alignment.line import read_lines
+from alignment.lines.records import read_lines
 from alignment.transcription import read_work
 from benchmarks.harness import CLI, SCANS, Figure, best_heb, plain_tesseract, timed, unseen_text
 from heocr_base import files, tesseract
-from heocr_tess.model.likelihood import LabelScorer
+from heocr_read.recognition.likelihood import LabelScorer
 from heocr_tess.recipe import SHIPPED, load_recipe
 from heocr_tess.scoring.evaluate import comparable
 from heocr_tess.scoring.metrics import percent

@@ -9,10 +9,10 @@ from random import Random
 
 import numpy as np
 
-from alignment.cache import FOLDER, FoundLine, page_key
-from alignment.pages import find_pages
+from alignment.lines.cache import FOLDER, FoundLine, page_key
 from benchmarks.harness import CLI, Figure, corpus, timed
 from heocr_base import files, images, tesseract
+from heocr_read.pages import find_pages
 from heocr_tess.demo import STORY
 from heocr_tess.typesetting.book import Design, write_book
 from truth_order import strip_marks

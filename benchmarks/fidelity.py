@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.harness import Figure, best_heb, book_lines, unseen_text
 from benchmarks.same_noise import SameNoise
 from heocr_base import images, tesseract
-from heocr_tess.model import Model
+from heocr_read.model import Model
 from heocr_tess.scoring.metrics import Errors
 from heocr_tess.training.fast.machine import machine
 from heocr_tess.training.fast.network import Network

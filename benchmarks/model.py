@@ -9,8 +9,6 @@ from random import Random
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from alignment import ocr
-from alignment.layout import find_strips, prepared
 from benchmarks.harness import (
     SCANS,
     Figure,
@@ -21,6 +19,9 @@ from benchmarks.harness import (
     unseen_text,
 )
 from heocr_base import files, images, tesseract
+from heocr_read.document import text_of
+from heocr_read.layout import find_strips, prepared
+from heocr_read.recognition import program
 from heocr_tess.scoring.evaluate import comparable, evaluate
 from heocr_tess.scoring.metrics import Errors
 from heocr_tess.scoring.references import find_references
@@ -67,8 +68,8 @@ def measure(folder: Path) -> Iterator[Figure]:
     )
 
     worn = book_lines(folder / "worn", 600, unseen_text()[:1])
-    readings = ocr.read_lines([images.read_grey(line) for line in worn.glob("*.png")], ours)
-    invented = sum(bool(re.search(f"[A-Za-z{MARKS}]", ocr.text_of(r.words))) for r in readings)
+    readings = program.read_lines([images.read_grey(line) for line in worn.glob("*.png")], ours)
+    invented = sum(bool(re.search(f"[A-Za-z{MARKS}]", text_of(r.words))) for r in readings)
     yield Figure("Worn plain lines given a mark or a Latin letter", invented / 6, "%", "of 600")
 
     pages = 3 * files.files_under(SCANS if SCANS.exists() else folder / "modern", images.SUFFIXES)
@@ -81,7 +82,7 @@ def _on_halves(model: Path, scratch: Path) -> float:
     for reference in find_references([SCANS], scratch):
         if not is_pointed(reference.text):
             reading = "\n".join(
-                ocr.page_text(half, model) for half in _halves(reference.image.grey())
+                program.page_text(half, model) for half in _halves(reference.image.grey())
             )
             errors.append(Errors.between(*comparable(reference.text, reading)))
     return Errors.pooled(errors).cer

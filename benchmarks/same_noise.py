@@ -9,8 +9,8 @@ import numpy as np
 import torch
 
 from heocr_base.images import Pixels
-from heocr_tess.model.line_input import network_input
-from heocr_tess.model.plan import Plan, best_path
+from heocr_read.model.line_input import network_input
+from heocr_read.model.plan import Plan, best_path
 from heocr_tess.training.fast.network import Network
 
 _MODULUS, _MULTIPLIER = 2**31 - 1, 48271  # std::minstd_rand

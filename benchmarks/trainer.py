@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.harness import CLI, Figure, best_heb, book_lines, corpus, timed, unseen_text
 from heocr_base import tesseract
 from heocr_base.parallel import cores
-from heocr_tess.model import Model
+from heocr_read.model import Model
 from heocr_tess.training import lstmtraining
 from heocr_tess.training.fast.engine import feed_for
 from heocr_tess.training.fast.learner import learning

@@ -8,7 +8,7 @@ from platformdirs import user_data_path
 
 from heocr_base import files, tesseract
 from heocr_base.errors import InputError
-from heocr_tess.model import Model, origin
+from heocr_read.model import Model, origin
 
 
 def install(

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from alignment import NothingMatches, align_book
-from alignment.pages import find_pages
 from alignment.transcription import find_texts, read_work
 from heocr_base import files, tesseract
 from heocr_base.errors import InputError
 from heocr_base.ranges import within
+from heocr_read.pages import find_pages
+from heocr_read.recognition.likelihood import LabelScorer
 from heocr_tess.choices import Stage
-from heocr_tess.model.likelihood import LabelScorer
 from heocr_tess.recipe import Book, Recipe
 from heocr_tess.scoring.evaluate import evaluate
 from heocr_tess.scoring.table import as_table

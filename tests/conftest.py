@@ -6,7 +6,7 @@ from hypothesis import settings
 from support import PARAGRAPHS, closed_port
 
 from alignment import align_book
-from heocr_tess.model.likelihood import LabelScorer
+from heocr_read.recognition.likelihood import LabelScorer
 from heocr_tess.typesetting.book import Design, write_book
 from heocr_tess.typesetting.faces import BODY
 from heocr_tess.typesetting.wear import Wear

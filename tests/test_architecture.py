@@ -9,8 +9,9 @@ MAY_IMPORT = {
     "truth_order": set(),
     "heocr_base": set(),
     "nli_fetch": {"heocr_base"},
-    "alignment": {"truth_order", "heocr_base"},
-    "heocr_tess": {"truth_order", "heocr_base", "nli_fetch", "alignment"},
+    "heocr_read": {"truth_order", "heocr_base"},
+    "alignment": {"truth_order", "heocr_base", "heocr_read"},
+    "heocr_tess": {"truth_order", "heocr_base", "nli_fetch", "heocr_read", "alignment"},
 }
 
 

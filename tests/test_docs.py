@@ -77,7 +77,7 @@ def test_snippets_run(page, desk):
         run(CLI, "install")
     if page.stem == "own-book":
         (first,) = read_pages(["book.pdf"], page_range="1")
-        decision = {"page": first.page.name, "box": first.lines[0].box, "text": None}
+        decision = {"page": first.image.name, "box": first.lines[0].box, "text": None}
         files.write(desk / "review-lines.jsonl", json.dumps(decision))
     for kind, code in snippets(page):
         execute(kind, code)

@@ -2,11 +2,11 @@
 
 import torch
 
-from alignment import corrections
-from alignment.line import read_lines
+from alignment.lines import corrections
+from alignment.lines.records import read_lines
 from heocr_base import files, tesseract
 from heocr_base.source import Source
-from heocr_tess.model import Model
+from heocr_read.model import Model
 from heocr_tess.training import record
 from heocr_tess.training.fast import state
 from heocr_tess.training.fast.network import Network

@@ -13,7 +13,7 @@ from heocr_base.tesseract import DEFAULT_MODEL
 from heocr_tess.commands.options import Force, Model, Pages, Range, given
 
 if TYPE_CHECKING:
-    from alignment.recognise import TextPage
+    from heocr_read.document import Page
 
 _FORMATS = {
     "": "text",
@@ -85,7 +85,7 @@ def align(
 ) -> None:
     """Place a transcription on the pages' lines."""
     from alignment import AlignSettings, align_book
-    from heocr_tess.model.likelihood import LabelScorer
+    from heocr_read.recognition.likelihood import LabelScorer
 
     texts = text or [book / "text" for book in pages if (book / "text").is_dir()]
     if not texts:
@@ -107,7 +107,7 @@ def correct(
     saved: Annotated[list[Path] | None, Argument(help="Files saved from report.html.")] = None,
 ) -> None:
     """Apply a person's corrections to aligned lines."""
-    from alignment.store import apply_corrections
+    from alignment.lines.store import apply_corrections
 
     print(apply_corrections(lines, saved or []))
 
@@ -122,7 +122,7 @@ def export(
     force: Force = False,
 ) -> None:
     """Write aligned lines as ALTO, PAGE XML or IIIF."""
-    from alignment.export import export
+    from alignment.lines.export import export
 
     print(f"Wrote {export(lines, kind, out, base_url=base_url, force=force):,} pages to {out}.")
 
@@ -164,9 +164,9 @@ def read(
 
 
 def _rendered(
-    pages: Iterable["TextPage"], kind: str, flag_below: float, first: Path
+    pages: Iterable["Page"], kind: str, flag_below: float, first: Path
 ) -> Iterable[bytes]:
-    from alignment.formats import alto, hocr, pdf, text
+    from heocr_read.formats import alto, hocr, pdf, text
 
     if kind == "text":
         return text.write(pages, flag_below)

@@ -11,11 +11,12 @@ from typing import Any
 
 import regex
 
-from alignment import ocr
-from alignment.recognise import read_page
 from heocr_base import images, tesseract
 from heocr_base.parallel import chunks, cores, each
 from heocr_base.ranges import within
+from heocr_read.document import text_of
+from heocr_read.reader import read_page
+from heocr_read.recognition import program
 from heocr_tess.scoring.bootstrap import paired_interval
 from heocr_tess.scoring.metrics import Errors, confusions, percent
 from heocr_tess.scoring.references import Reference, find_references
@@ -98,14 +99,16 @@ def _tidied(text: str) -> str:
 
 def _read(references: Sequence[Reference], model: Path, prepare: bool) -> list[str]:
     def read(some: Sequence[Reference]) -> list[str]:
-        lines = iter(ocr.read_lines([ours.image.grey() for ours in some if ours.is_line], model))
-        return [ocr.text_of(next(lines).words) if ours.is_line else page(ours) for ours in some]
+        lines = iter(
+            program.read_lines([ours.image.grey() for ours in some if ours.is_line], model)
+        )
+        return [text_of(next(lines).words) if ours.is_line else page(ours) for ours in some]
 
     def page(ours: Reference) -> str:
         if prepare:
             return read_page(ours.image, model).text
         with images.opened(ours.image.path):  # Tesseract takes a non-image for a list of images.
-            return ocr.page_text(ours.image.path, model)
+            return program.page_text(ours.image.path, model)
 
     size = min(100, -(-len(references) // cores())) if references[0].is_line else 1
     return [text for some in each(read, chunks(references, size), model.stem) for text in some]

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from alignment.ground_truth import read_ground_truth
-from alignment.pages import Page
+from alignment.lines.ground_truth import read_ground_truth
 from alignment.text_files import read_text
 from alignment.transcription import html_text
 from heocr_base import files, images, source
 from heocr_base.errors import InputError
+from heocr_read.pages import PageImage
 
 log = logging.getLogger(__name__)
 
@@ -19,7 +19,7 @@ SUFFIX = ".ref.txt"
 
 @dataclass(frozen=True)
 class Reference:
-    image: Page
+    image: PageImage
     text: str
     book: str
     page: str
@@ -55,7 +55,7 @@ def _pages(folder: Path) -> list[Reference]:
         else:
             alone.append(image)
             continue
-        references.append(Reference(Page(image.stem, image), text, str(book), str(image)))
+        references.append(Reference(PageImage(image.stem, image), text, str(book), str(image)))
     if references and alone:
         log.warning(
             "%d images have no %s and are not scored, such as %s.", len(alone), SUFFIX, alone[0]
@@ -72,6 +72,6 @@ def _lines(folder: Path, scratch: Path) -> list[Reference]:
             )
         page = f"{line.book}/{line.page}"
         references.append(
-            Reference(Page(line.image.stem, line.image), line.text, line.book, page, True)
+            Reference(PageImage(line.image.stem, line.image), line.text, line.book, page, True)
         )
     return references

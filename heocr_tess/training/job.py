@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from heocr_tess.model import Model
+from heocr_read.model import Model
 from heocr_tess.scoring.metrics import Score
 from heocr_tess.training.settings import TrainSettings
 from heocr_tess.typesetting.copytext import Copy

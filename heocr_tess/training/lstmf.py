@@ -5,7 +5,7 @@ from pathlib import Path
 
 from heocr_base import files, images
 from heocr_base.parallel import chunks, each
-from heocr_tess.model.binary import counted, pack
+from heocr_read.model.binary import counted, pack
 from heocr_tess.training.job import Sample
 from truth_order import to_truth_order
 

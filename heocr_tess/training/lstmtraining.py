@@ -10,8 +10,8 @@ from random import Random
 from heocr_base import files, tesseract
 from heocr_base.errors import ToolError
 from heocr_base.parallel import each, progress
-from heocr_tess.model import Model
-from heocr_tess.model.traineddata import Component
+from heocr_read.model import Model
+from heocr_read.model.traineddata import Component
 from heocr_tess.training.job import START, Checkpoint, Job
 from heocr_tess.training.lstmeval import stop_on_bad_line
 from heocr_tess.training.lstmf import write_list, write_lstmf

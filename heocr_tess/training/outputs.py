@@ -5,7 +5,7 @@ from pathlib import Path
 
 from heocr_base import files
 from heocr_base.errors import InputError
-from heocr_tess.model import Model, origin
+from heocr_read.model import Model, origin
 from heocr_tess.scoring.evaluate import SEEN_TEXT
 from heocr_tess.scoring.metrics import Score
 from heocr_tess.training import lstmtraining, report

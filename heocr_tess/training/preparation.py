@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from alignment import store
+from alignment.lines import store
 from alignment.transcription import find_texts, read_work
 from heocr_base import files
 from heocr_base.errors import InputError
-from heocr_tess.model import Model
-from heocr_tess.model.word_lists import with_dictionary
+from heocr_read.model import Model
+from heocr_read.model.word_lists import with_dictionary
 from heocr_tess.training.job import START, WORK, Job
 from heocr_tess.training.record import Record
 from heocr_tess.training.samples import Inspector, learnable

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 
-from alignment.ground_truth import Labelled, read_ground_truth
+from alignment.lines.ground_truth import Labelled, read_ground_truth
 from heocr_base import files, images
 from heocr_base.errors import InputError
 from heocr_base.parallel import chunks, each
-from heocr_tess.model import Model
-from heocr_tess.model.line_input import scaled_width
+from heocr_read.model import Model
+from heocr_read.model.line_input import scaled_width
 from heocr_tess.training.job import Sample
 from heocr_tess.typesetting.compose import CHARACTERS
 from truth_order import MARKS, to_truth_order

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from heocr_tess.model import Model
-from heocr_tess.model.reshape import widened, with_height
-from heocr_tess.model.traineddata import Component
+from heocr_read.model import Model
+from heocr_read.model.reshape import widened, with_height
+from heocr_read.model.traineddata import Component
 from heocr_tess.training.settings import TrainSettings
 from heocr_tess.typesetting.compose import CHARACTERS
 

@@ -10,8 +10,8 @@ import regex
 
 from heocr_base import tesseract
 from heocr_base.errors import InputError
-from heocr_tess.model import Model
-from heocr_tess.model.word_lists import sample_words
+from heocr_read.model import Model
+from heocr_read.model.word_lists import sample_words
 from heocr_tess.typesetting import niqqud
 from heocr_tess.typesetting.compose import CHARACTERS
 from truth_order import LETTERS, MAQAF, is_pointed, normalise, strip_marks

@@ -5,11 +5,11 @@ import pytest
 from support import PARAGRAPHS, cli, labels, printed_lines, records, shared
 
 from alignment import AlignSettings, NothingMatches, align_book
-from alignment.store import apply_corrections
+from alignment.lines.store import apply_corrections
 from heocr_base import files
 from heocr_base.errors import InputError
+from heocr_read.recognition.likelihood import LabelScorer
 from heocr_tess.demo import STORY
-from heocr_tess.model.likelihood import LabelScorer
 from heocr_tess.scoring.evaluate import comparable
 from heocr_tess.typesetting.book import write_book
 from heocr_tess.typesetting.copytext import SPECIMEN
@@ -93,7 +93,7 @@ def test_without_a_scorer_only_exact_readings_are_kept(book, text, lines):
 
 
 def test_a_new_filter_reads_no_page_again(book, text, lines, monkeypatch):
-    monkeypatch.setattr("alignment.cache.recognise", None)
+    monkeypatch.setattr("alignment.lines.cache.recognise", None)
     ids = [record["id"] for record in records(lines)]
     realign(book, lines, PARAGRAPHS[0], min_score=0.95)
     assert [record["id"] for record in records(lines)] == ids

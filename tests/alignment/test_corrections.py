@@ -1,15 +1,15 @@
 from dataclasses import replace
 
-from alignment import corrections
-from alignment.corrections import Correction
-from alignment.line import Line
+from alignment.lines import corrections
+from alignment.lines.corrections import Correction
+from alignment.lines.records import LineRecord
 
 
 def skewed(row, right=1400, ocr="שורה מן הספר"):
     """Its box is taller than the distance to the next line."""
     top = 40 * row
     baseline = [(0, top + 26), (right, top + 82)]
-    return Line(
+    return LineRecord(
         f"p-{row}",
         "p",
         (0, top, right, top + 92),

@@ -7,7 +7,7 @@ from iiif_prezi3 import Manifest
 from lxml import etree
 from support import cli, records, run
 
-from alignment.ground_truth import read_ground_truth
+from alignment.lines.ground_truth import read_ground_truth
 from heocr_base import files, images
 from heocr_base.errors import InputError
 from truth_order import normalise

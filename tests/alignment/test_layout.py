@@ -8,8 +8,8 @@ from PIL import Image
 from support import PARAGRAPHS, shaped
 
 from alignment import read_pages
-from alignment.pages import find_pages
 from heocr_base import files, images
+from heocr_read.pages import find_pages
 from heocr_tess.scoring.evaluate import comparable
 from heocr_tess.scoring.metrics import Errors
 from heocr_tess.typesetting.book import write_book

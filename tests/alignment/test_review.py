@@ -7,8 +7,8 @@ import pytest
 from playwright.sync_api import sync_playwright
 from support import cli, labels, records
 
-from alignment import report, store
-from alignment.line import read_lines
+from alignment.lines import report, store
+from alignment.lines.records import read_lines
 
 
 @pytest.fixture(scope="module")

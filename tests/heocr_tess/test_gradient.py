@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from support import PARAGRAPHS
 
 from heocr_base import tesseract
-from heocr_tess.model import Model, ctc
-from heocr_tess.model.line_input import batch, network_input
+from heocr_read.model import Model, ctc
+from heocr_read.model.line_input import batch, network_input
 from heocr_tess.training.fast import gradient
 from heocr_tess.training.fast.network import Network
 from heocr_tess.typesetting.copytext import Copy

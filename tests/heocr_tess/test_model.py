@@ -6,14 +6,15 @@ import numpy as np
 import pytest
 from support import run, shaped, shared, trimmed
 
-from alignment import ocr
 from heocr_base import images, tesseract
 from heocr_base.errors import InputError
-from heocr_tess.model import Model
-from heocr_tess.model.ctc import log_likelihoods
-from heocr_tess.model.likelihood import LabelScorer
-from heocr_tess.model.reshape import widened
-from heocr_tess.model.traineddata import Component
+from heocr_read.document import text_of
+from heocr_read.model import Model
+from heocr_read.model.ctc import log_likelihoods
+from heocr_read.model.reshape import widened
+from heocr_read.model.traineddata import Component
+from heocr_read.recognition import program
+from heocr_read.recognition.likelihood import LabelScorer
 from heocr_tess.typesetting.compose import CHARACTERS
 
 STOCK = tesseract.find_model("heb")
@@ -21,7 +22,7 @@ TEXT = "בעיר קטנה על שפת הנהר עמד בית"
 
 
 def reads(path):
-    return ocr.text_of(ocr.read_lines([trimmed(shaped(TEXT))], path)[0].words)
+    return text_of(program.read_lines([trimmed(shaped(TEXT))], path)[0].words)
 
 
 def weights(model):
@@ -62,7 +63,7 @@ def test_growing_keeps_weights_characters_and_word_lists(grown):
 @pytest.mark.parametrize("bundled", [False, True])
 def test_latin_letters_do_not_flip_the_columns(grown, book, bundled):
     spread = np.hstack([images.read_grey(book / f"page{number}.png") for number in (2, 1)])
-    text = ocr.page_text(spread, tesseract.find_model("heocr_print") if bundled else grown)
+    text = program.page_text(spread, tesseract.find_model("heocr_print") if bundled else grown)
     assert text.index("שפת הנהר") < text.index("אלמנה")
 
 

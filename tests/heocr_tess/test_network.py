@@ -9,10 +9,10 @@ from support import PARAGRAPHS
 
 from heocr_base import files, images, tesseract
 from heocr_base.errors import InputError
-from heocr_tess.model import Model
-from heocr_tess.model.likelihood import LabelScorer
-from heocr_tess.model.line_input import batch, network_input
-from heocr_tess.model.plan import Plan
+from heocr_read.model import Model
+from heocr_read.model.line_input import batch, network_input
+from heocr_read.model.plan import Plan
+from heocr_read.recognition.likelihood import LabelScorer
 from heocr_tess.scoring.metrics import Errors
 from heocr_tess.training.fast.machine import machine
 from heocr_tess.training.fast.network import Network

@@ -4,7 +4,7 @@ from support import run, shaped
 
 from heocr_base import files, images, tesseract
 from heocr_base.errors import InputError, ToolError
-from heocr_tess.model import Model
+from heocr_read.model import Model
 from heocr_tess.training.job import Sample
 from heocr_tess.training.lstmeval import Exam
 from heocr_tess.training.lstmf import write_list

@@ -12,9 +12,9 @@ from support import CLI, cli, run
 
 from heocr_base import files, images, tesseract
 from heocr_base.errors import InputError, ToolError
+from heocr_read.model import Model
+from heocr_read.model.traineddata import Component
 from heocr_tess.choices import Stage
-from heocr_tess.model import Model
-from heocr_tess.model.traineddata import Component
 from heocr_tess.training import lstmtraining, outputs
 from heocr_tess.training.job import START
 from heocr_tess.training.lstmeval import Exam

@@ -10,7 +10,7 @@ import torch
 
 from heocr_base import tesseract
 from heocr_base.errors import InputError, ToolError
-from heocr_tess.model import Model
+from heocr_read.model import Model
 from heocr_tess.training.fast.feed import Feed
 from heocr_tess.training.fast.learner import learning
 from heocr_tess.training.fast.machine import Machine, machine

@@ -3,8 +3,9 @@
 import pytest
 from support import shaped, trimmed
 
-from alignment import ocr
 from heocr_base import files, images, tesseract
+from heocr_read.document import text_of
+from heocr_read.recognition import program
 from heocr_tess.training import lstmf
 from heocr_tess.training.job import Sample
 from heocr_tess.training.lstmeval import Exam
@@ -50,12 +51,12 @@ def test_only_bwer_sees_a_wrong_order(tmp_path, monkeypatch):
 @pytest.mark.parametrize("text", ["שָׁלוֹם עֲלֵיכֶם יְלָדִים", "נמלים (Ameisenhaufen) רצות ביער"])
 def test_plain_tesseract_prints_reading_order(text):
     page = shaped(text, text, text)
-    printed = ocr.page_text(page, tesseract.find_model("heocr_print")).splitlines()[0]
+    printed = program.page_text(page, tesseract.find_model("heocr_print")).splitlines()[0]
     assert normalise(printed.translate({0x200E: None})) == normalise(text)
 
 
 def test_a_short_mixed_line_is_put_in_reading_order():
     text = "ראה בספר Jewish History"
-    (reading,) = ocr.read_lines([shaped(text)], tesseract.find_model("heocr_print"))
-    assert ocr.text_of(reading.words) == text
+    (reading,) = program.read_lines([shaped(text)], tesseract.find_model("heocr_print"))
+    assert text_of(reading.words) == text
     assert reading.words[0].box[0] > reading.words[3].box[0] > reading.words[2].box[0]

@@ -9,8 +9,8 @@ import numpy as np
 
 from heocr_base.images import Pixels, read_grey
 from heocr_base.parallel import chunks
-from heocr_tess.model import Model
-from heocr_tess.model.line_input import network_input
+from heocr_read.model import Model
+from heocr_read.model.line_input import network_input
 from heocr_tess.training.fast.augment import augmented, shrunk
 from heocr_tess.training.job import Sample
 from heocr_tess.typesetting.lines import Typesetter, random_aspect

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from heocr_tess.model import ctc
-from heocr_tess.model.line_input import batch
+from heocr_read.model import ctc
+from heocr_read.model.line_input import batch
 from heocr_tess.training.fast.feed import Example
 from heocr_tess.training.fast.network import Network
 

@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from heocr_tess.model import Model
-from heocr_tess.model.plan import Plan
+from heocr_read.model import Model
+from heocr_read.model.plan import Plan
 
 _TORCH_GATES = [1, 2, 0, 3]  # Input, forget, cell, output, among Tesseract's.
 _CACHED_COLUMNS = 512  # The layers that run down columns are fastest on about this many.

@@ -13,8 +13,8 @@ from torch import Tensor
 from heocr_base import files
 from heocr_base.images import read_grey
 from heocr_base.parallel import chunks
-from heocr_tess.model.line_input import batch, network_input
-from heocr_tess.model.plan import best_path
+from heocr_read.model.line_input import batch, network_input
+from heocr_read.model.plan import best_path
 from heocr_tess.scoring.metrics import Score
 from heocr_tess.training.fast.machine import Machine, take_one_core
 from heocr_tess.training.fast.memory import Heap

@@ -1,0 +1,1 @@
+"""The LINES folder: records, cache, corrections, review, and ground truth in and out."""

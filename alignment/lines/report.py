@@ -1,0 +1,44 @@
+"""LINES/report.html, where a person reviews the lines."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from alignment.differences import marked
+from alignment.lines import cache
+from alignment.lines.records import LineRecord
+from heocr_base import files
+from truth_order import fold
+
+FILE = "report.html"
+
+
+def write(folder: Path, lines: Sequence[LineRecord], pages: dict[str, Any], summary: str) -> None:
+    from jinja2 import Environment, FileSystemLoader
+
+    book = {
+        "id": files.fingerprint(folder.absolute()),
+        "name": folder.absolute().name,
+        "cache": cache.FOLDER,
+        "format": files.FORMAT,
+        "pages": [
+            {"name": name, "key": page["key"], "size": page["size"]} for name, page in pages.items()
+        ],
+        "lines": list(map(_shown, lines)),
+    }
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent / "review"), autoescape=True
+    )
+    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
+    page = environment.get_template("report.html")
+    files.write(folder / FILE, page.render(name=folder.absolute().name, summary=summary, book=book))
+
+
+def _shown(line: LineRecord) -> dict[str, Any]:
+    shown = {
+        key: getattr(line, key) for key in ("id", "page", "box", "crop", "text", "ocr", "score")
+    }
+    shown |= {"reason": line.reason or "", "corrected": line.corrected}
+    if fold(line.text) != fold(line.ocr):
+        shown |= {"label": marked(line.text, line.ocr), "reading": marked(line.ocr, line.text)}
+    return shown

@@ -1,0 +1,1 @@
+"""Page images in, lines and text out."""

@@ -1,0 +1,92 @@
+"""The words, lines and pages that reading, aligning, import and export all share.
+
+Coordinates are pixels of the page image, after any EXIF rotation.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from heocr_read.pages import PageImage
+
+Point = tuple[int, int]
+Box = tuple[int, int, int, int]  # Left, top, right, bottom.
+
+
+@dataclass(frozen=True)
+class Word:
+    text: str
+    confidence: float  # From 0 to 100.
+    box: Box
+
+
+@dataclass(frozen=True)
+class Line:
+    polygon: list[Point]  # Encloses the line's letters and marks, however it is skewed or curled.
+    baseline: list[Point]  # From the left end of the upright line to its right end.
+    block: int
+    words: list[Word]  # In reading order.
+    right_to_left: bool = True
+    doubtful: bool = False  # It may be misread, or not print at all.
+
+    @property
+    def box(self) -> Box:
+        return bounding_box(self.polygon)
+
+    @property
+    def text(self) -> str:
+        return text_of(self.words)
+
+    @property
+    def confidence(self) -> float:
+        return mean_confidence(self.words)
+
+
+@dataclass(frozen=True)
+class Block:
+    """Lines that are read one after another, such as a column."""
+
+    lines: list[Line]
+
+    @property
+    def box(self) -> Box:
+        return bounding_box(point for line in self.lines for point in line.polygon)
+
+    @property
+    def right_to_left(self) -> bool:
+        return 2 * sum(line.right_to_left for line in self.lines) >= len(self.lines)
+
+
+@dataclass(frozen=True)
+class Page:
+    image: PageImage
+    size: tuple[int, int]  # Width and height.
+    lines: list[Line]  # In reading order.
+
+    @property
+    def blocks(self) -> list[Block]:
+        return [Block(list(lines)) for _, lines in groupby(self.lines, lambda line: line.block)]
+
+    @property
+    def text(self) -> str:
+        return "".join(f"{line.text}\n" for line in self.lines)
+
+
+def bounding_box(points: Iterable[Point]) -> Box:
+    xs, ys = zip(*points, strict=True)
+    return min(xs), min(ys), max(xs), max(ys)
+
+
+def corners(box: Box) -> list[Point]:
+    left, top, right, bottom = box
+    return [(left, top), (right, top), (right, bottom), (left, bottom)]
+
+
+def text_of(words: Sequence[Word]) -> str:
+    return " ".join(word.text for word in words)
+
+
+def mean_confidence(words: Sequence[Word]) -> float:
+    """The words' confidence, weighted by their length."""
+    length = sum(len(word.text) for word in words)
+    return sum(word.confidence * len(word.text) for word in words) / max(length, 1)

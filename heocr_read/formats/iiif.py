@@ -1,0 +1,56 @@
+"""A IIIF 3 manifest with each line as an annotation."""
+
+import json
+import mimetypes
+from collections.abc import Sequence
+from typing import Any
+from urllib.parse import quote
+
+from iiif_prezi3 import Manifest
+
+from heocr_read.document import Page
+
+
+def write(pages: Sequence[tuple[Page, str]], base: str, title: str, terms: Sequence[str]) -> bytes:
+    """Pages come with their image's file name. `base` is where the folder will be served."""
+    statement = {"label": {"en": ["Rights and credit"]}, "value": {"none": list(terms)}}
+    manifest = Manifest(
+        id=f"{base}/manifest.json",
+        label={"none": [title]},
+        viewingDirection="right-to-left",
+        items=[_canvas(page, f"{base}/{quote(image)}") for page, image in pages],
+        **({"requiredStatement": statement} if terms else {}),
+    )
+    return json.dumps(json.loads(manifest.json()), ensure_ascii=False, indent=1).encode()
+
+
+def _canvas(page: Page, image: str) -> dict[str, Any]:
+    canvas, size = f"{image}/canvas", {"width": page.size[0], "height": page.size[1]}
+
+    def annotations(
+        motivation: str, placed: list[tuple[dict[str, Any], str]]
+    ) -> list[dict[str, Any]]:
+        common = {"type": "Annotation", "motivation": motivation}
+        items = [
+            {"id": f"{canvas}/{motivation}/{number}", **common, "body": body, "target": target}
+            for number, (body, target) in enumerate(placed, 1)
+        ]
+        return [{"id": f"{canvas}/{motivation}", "type": "AnnotationPage", "items": items}]
+
+    picture = {"id": image, "type": "Image", "format": mimetypes.guess_type(image)[0], **size}
+    lines = [
+        (
+            {"type": "TextualBody", "language": "he", "format": "text/plain", "value": line.text},
+            f"{canvas}#xywh={left},{top},{right - left},{bottom - top}",
+        )
+        for line in page.lines
+        for left, top, right, bottom in [line.box]
+    ]
+    return {
+        "id": canvas,
+        "type": "Canvas",
+        "label": {"none": [page.image.name]},
+        **size,
+        "items": annotations("painting", [(picture, canvas)]),
+        "annotations": annotations("supplementing", lines),
+    }

@@ -1,0 +1,141 @@
+"""What a tree of layers computes, as steps that NumPy or PyTorch can run on a batch."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from heocr_base.errors import InputError
+from heocr_read.model.layers import RECURRENT, WRAPPERS, Layer
+
+Array = Any  # A NumPy array or a PyTorch tensor, laid out [y, x, line, feature].
+
+
+class Arithmetic(Protocol):
+    def stem(self, weights: Array, canvas: np.ndarray, plan: "Plan") -> Array:
+        """Convolution, max-pooling and tanh."""
+
+    def lstm(self, weights: Array, sequence: Array, last_only: bool) -> Array:
+        """Along the first axis of [step, sequence, feature]."""
+
+    def reorder(self, rows: Array, order: np.ndarray) -> Array:
+        """rows[order]"""
+
+
+@dataclass(frozen=True)
+class Step:
+    layer: Layer
+    vertical: bool = False
+    backwards: bool = False
+
+
+@dataclass(frozen=True)
+class Plan:
+    margin: tuple[int, int]
+    pool: tuple[int, int]
+    steps: list[Step]  # Those with weights: the convolution, the LSTMs and the output.
+
+    @classmethod
+    def of(cls, network: Layer) -> "Plan":
+        steps = list(_flatten(network))
+        kinds = [step.layer.kind for step in steps]
+        if "Maxpool" not in kinds:
+            steps.insert(3, Step(Layer("Maxpool", "", 0, 0, 0, 0, shape=(1, 1))))
+        expected = [{"Input"}, {"Convolve"}, {"Tanh"}, {"Maxpool"}]
+        expected += [*[RECURRENT] * (len(steps) - 5), {"Softmax"}]
+        for step, kinds_here in zip(steps, expected, strict=False):
+            layer = step.layer
+            colour = layer.kind == "Input" and layer.outputs != 1
+            turned = layer.kind not in RECURRENT and (step.vertical or step.backwards)
+            squashes_x = layer.kind == "SummLSTM" and not step.vertical
+            two_dimensional = len(layer.weights) == 5
+            if layer.kind not in kinds_here or colour or turned or squashes_x or two_dimensional:
+                raise InputError(
+                    f"The model's {layer.kind} layer ({layer.name}) is not supported by the torch "
+                    "engine. Train it with --engine lstmtraining."
+                )
+        (half_x, half_y), (pool_x, pool_y) = steps[1].layer.shape, steps[3].layer.shape
+        return cls((half_x, half_y), (pool_x, pool_y), [steps[2], *steps[4:]])
+
+    def lengths(self, lines: Sequence[np.ndarray]) -> np.ndarray:
+        return np.array([line.shape[1] // self.pool[0] for line in lines])
+
+    @property
+    def column_steps(self) -> int:
+        """How many of the first steps see each column of pooling cells apart from the others."""
+        return next(n for n, step in enumerate(self.steps) if n and not step.vertical)
+
+    def strips(self, canvas: np.ndarray, columns: np.ndarray, lines: np.ndarray) -> np.ndarray:
+        """A canvas in which each of these columns is a line of its own."""
+        width = self.pool[0] + 2 * self.margin[0]
+        windows = np.lib.stride_tricks.sliding_window_view(canvas, width, axis=2)
+        return windows[lines, :, columns * self.pool[0]]
+
+    def down(self, arithmetic: Arithmetic, weights: Sequence[Array], canvas: np.ndarray) -> Array:
+        """The first `column_steps`."""
+        grid = arithmetic.stem(weights[0], canvas, self)
+        for step, matrix in zip(self.steps[1 : self.column_steps], weights[1:], strict=True):
+            grid = _recur(arithmetic, step, matrix, grid, np.full(len(canvas), len(grid)))
+        return grid
+
+    def along(
+        self, arithmetic: Arithmetic, weights: Sequence[Array], grid: Array, lengths: np.ndarray
+    ) -> Array:
+        """The other steps. Gives scores before the softmax, as [step, line, code]."""
+        for step, matrix in zip(self.steps[self.column_steps : -1], weights[:-1], strict=True):
+            ends = np.full_like(lengths, len(grid)) if step.vertical else lengths
+            grid = _recur(arithmetic, step, matrix, grid, ends)
+        output = weights[-1][0]
+        return grid.squeeze(0) @ output[:, :-1].T + output[:, -1]
+
+
+def _recur(
+    arithmetic: Arithmetic, step: Step, weights: Array, grid: Array, ends: np.ndarray
+) -> Array:
+    grid = grid if step.vertical else grid.swapaxes(0, 1)
+    length, across, lines, _ = grid.shape
+    sequence, summarises = grid.reshape(length, across * lines, -1), step.layer.kind == "SummLSTM"
+    if step.backwards:
+        sequence = _reverse(arithmetic, sequence, np.tile(ends, across))
+    sequence = arithmetic.lstm(weights, sequence, summarises)
+    if step.backwards and not summarises:
+        sequence = _reverse(arithmetic, sequence, np.tile(ends, across))
+    grid = sequence.reshape(len(sequence), across, lines, -1)
+    return grid if step.vertical else grid.swapaxes(0, 1)
+
+
+def _flatten(layer: Layer, vertical: bool = False, backwards: bool = False) -> Iterator[Step]:
+    if layer.kind not in WRAPPERS - {"TTBReversed"}:
+        yield Step(layer, vertical, backwards)
+        return
+    for child in layer.children:
+        turns, mirrors = layer.kind == "XYTranspose", layer.kind == "RTLReversed"
+        yield from _flatten(child, vertical ^ turns, backwards ^ mirrors)
+
+
+def _reverse(arithmetic: Arithmetic, sequence: Array, ends: np.ndarray) -> Array:
+    """Each sequence within its own length, so that padding stays behind it."""
+    length, count, _ = sequence.shape
+    steps = np.arange(length)[:, None]
+    order = np.where(steps < ends, ends - 1 - steps, steps) * count + np.arange(count)
+    rows = sequence.reshape(length * count, -1)
+    return arithmetic.reorder(rows, order.ravel()).reshape(sequence.shape)
+
+
+def best_path(scores: np.ndarray, blank: int) -> list[int]:
+    """The likeliest code at each step, less repeats and blanks.
+
+    As in Tesseract's search, a code that is second to the blank for several steps can still win.
+    """
+    rivals = scores - scores[:, blank, None]
+    rivals[:, blank] = -np.inf
+    codes, odds = rivals.argmax(axis=1), rivals.max(axis=1)
+    starts = np.flatnonzero(np.diff(codes, prepend=-1))
+    peaks, together = (
+        np.maximum.reduceat(odds, starts),
+        np.add.reduceat(np.logaddexp(0, odds), starts),
+    )
+    wins = odds > 0
+    wins[starts[(peaks <= 0) & (peaks + together > np.logaddexp(0, peaks))]] = True
+    return codes[wins & (np.diff(np.where(wins, codes, -1), prepend=-1) != 0)].tolist()

@@ -1,0 +1,1 @@
+"""Line images in, text out."""

@@ -1,5 +1,0 @@
-"""Tesseract's .traineddata format, and what its network computes."""
-
-from heocr_tess.model.traineddata import Model
-
-__all__ = ["Model"]
