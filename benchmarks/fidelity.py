@@ -9,13 +9,13 @@ from benchmarks.same_noise import SameNoise
 from heocr_base import images, tesseract
 from heocr_read.model import Model
 from heocr_tess.scoring.metrics import Errors
-from heocr_tess.training.fast.machine import machine
-from heocr_tess.training.fast.network import Network
-from heocr_tess.training.fast.scorer import scoring
-from heocr_tess.training.lstmeval import Exam
-from heocr_tess.training.samples import Inspector
+from heocr_tess.training.engines.pytorch.machine import machine
+from heocr_tess.training.engines.pytorch.network import Network
+from heocr_tess.training.engines.pytorch.scorer import scoring
+from heocr_tess.training.lstmeval import EvaluationSet
+from heocr_tess.training.samples import LineChecker
 
-HALF = 100  # An exam of twice as many lines is packed in two files.
+HALF = 100  # A set of twice as many lines is packed in two files.
 
 
 def measure(folder: Path) -> Iterator[Figure]:
@@ -23,9 +23,11 @@ def measure(folder: Path) -> Iterator[Figure]:
     for base in (best_heb(), tesseract.find_model("heocr_print")):
         model, scratch = Model.load(base), folder / base.stem
         model.save(path := scratch / "float.traineddata")
-        samples = [replace(sample, text="א") for sample in Inspector(model, scratch).read([lines])]
-        ((_, theirs),) = Exam(samples, scratch, "lines").sit([path], path)
-        ((_, again),) = Exam(samples[::-1], scratch, "reversed").sit([path], path)
+        samples = [
+            replace(sample, text="א") for sample in LineChecker(model, scratch).read([lines])
+        ]
+        ((_, theirs),) = EvaluationSet(samples, scratch, "lines").evaluate([path], path)
+        ((_, again),) = EvaluationSet(samples[::-1], scratch, "reversed").evaluate([path], path)
         with machine("float32") as here:
             network = Network(model, here.device, here.precision)
             with scoring(network, samples, here, scratch / "scratch") as scorer:

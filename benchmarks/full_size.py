@@ -7,7 +7,7 @@ from benchmarks.harness import CLI, Figure, book_lines, corpus, timed
 from heocr_base import files
 from heocr_tess.choices import Stage
 from heocr_tess.training import run as training
-from heocr_tess.training.fast.schedule import default_iterations
+from heocr_tess.training.engines.pytorch.schedule import default_iterations
 from heocr_tess.training.preparation import Lines
 from heocr_tess.training.settings import TrainSettings
 

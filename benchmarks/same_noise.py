@@ -11,7 +11,7 @@ import torch
 from heocr_base.images import Pixels
 from heocr_read.model.line_input import network_input
 from heocr_read.model.plan import Plan, best_path
-from heocr_tess.training.fast.network import Network
+from heocr_tess.training.engines.pytorch.network import Network
 
 _MODULUS, _MULTIPLIER = 2**31 - 1, 48271  # std::minstd_rand
 

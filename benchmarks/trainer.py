@@ -9,16 +9,16 @@ from benchmarks.harness import CLI, Figure, best_heb, book_lines, corpus, timed,
 from heocr_base import tesseract
 from heocr_base.parallel import cores
 from heocr_read.model import Model
-from heocr_tess.training import lstmtraining
-from heocr_tess.training.fast.engine import feed_for
-from heocr_tess.training.fast.learner import learning
-from heocr_tess.training.fast.machine import machine
-from heocr_tess.training.fast.network import Network
-from heocr_tess.training.fast.optimiser import Optimiser
-from heocr_tess.training.fast.scorer import scoring
+from heocr_tess.training.engines import lstmtraining
+from heocr_tess.training.engines.pytorch.engine import feed_for
+from heocr_tess.training.engines.pytorch.learner import learning
+from heocr_tess.training.engines.pytorch.machine import machine
+from heocr_tess.training.engines.pytorch.network import Network
+from heocr_tess.training.engines.pytorch.optimiser import Optimiser
+from heocr_tess.training.engines.pytorch.scorer import scoring
 from heocr_tess.training.job import START, Job
-from heocr_tess.training.lstmeval import Exam
-from heocr_tess.training.samples import Inspector, learnable
+from heocr_tess.training.lstmeval import EvaluationSet
+from heocr_tess.training.samples import LineChecker, learnable
 from heocr_tess.training.settings import Arm, TrainSettings
 from heocr_tess.training.start import able_to_write
 
@@ -34,14 +34,15 @@ def measure(folder: Path) -> Iterator[Figure]:
     }
     folders = [book_lines(folder / name, *size) for name, size in sizes.items()]
     began, base = time.perf_counter(), Model.load(best_heb())
-    train, select, test = (Inspector(base, folder).read([lines]) for lines in folders)
+    train, select, test = (LineChecker(base, folder).read([lines]) for lines in folders)
     start = able_to_write(base, learnable(train))
-    test = Inspector(start, folder).writable(test, set(start.alphabet.codes))
+    test = LineChecker(start, folder).writable(test, set(start.alphabet.codes))
     job = Job(start, train, select, folder / "lstmtraining", TrainSettings(iterations=ITERATIONS))
     start.save(starter := job.folder / START)
-    preparation, exam = time.perf_counter() - began, Exam(test, folder, "test")
+    preparation, evaluation_set = time.perf_counter() - began, EvaluationSet(test, folder, "test")
 
     # Both of R6's arms, each on a core of its own; the better one is the peer.
+    lstmtraining.prepare(job)
     threaded = _threaded_rate(job)
     began = time.perf_counter()
     checkpoints = lstmtraining.train(job)
@@ -49,7 +50,7 @@ def measure(folder: Path) -> Iterator[Figure]:
     peer_rate = max(ITERATIONS / peer_seconds, threaded)
     finals = [job.folder / point.file for point in checkpoints if point.iteration == ITERATIONS]
     began = time.perf_counter()
-    peer_cer = min(score.cer for score, _ in exam.sit(finals, starter))
+    peer_cer = min(score.cer for score, _ in evaluation_set.evaluate(finals, starter))
     peer_scoring = (time.perf_counter() - began) / len(finals)
     yield Figure("lstmtraining", peer_rate, "lines/s", f"{threaded:.1f} with all threads")
 
@@ -84,7 +85,7 @@ def measure(folder: Path) -> Iterator[Figure]:
             )
 
     def tested(path: Path) -> float:
-        return next(exam.sit([path], path))[0].cer
+        return next(evaluation_set.evaluate([path], path))[0].cer
 
     def run(name: str, *options: object) -> tuple[float, float]:
         common = (
@@ -123,7 +124,6 @@ def measure(folder: Path) -> Iterator[Figure]:
 
 def _threaded_rate(job: Job) -> float:
     trial = replace(job, settings=TrainSettings(iterations=100, arms=(Arm(name="threads"),)))
-    lstmtraining.pack(trial)
     tesseract.ENVIRONMENT["OMP_THREAD_LIMIT"], began = str(cores()), time.perf_counter()
     lstmtraining.train(trial)
     tesseract.ENVIRONMENT["OMP_THREAD_LIMIT"] = "1"

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Literal
 
-Engine = Literal["lstmtraining", "torch"]
+EngineName = Literal["lstmtraining", "torch"]
 
 
 class Stage(StrEnum):

@@ -18,9 +18,10 @@ from heocr_tess.choices import Stage
 from heocr_tess.recipe import Book, Recipe
 from heocr_tess.scoring.evaluate import evaluate
 from heocr_tess.scoring.table import as_table
+from heocr_tess.training.engines import choose_engine
 from heocr_tess.training.preparation import Lines
 from heocr_tess.training.record import describe
-from heocr_tess.training.run import Run, chosen_engine, train
+from heocr_tess.training.run import Run, train
 from heocr_tess.typesetting.catalogue import Role
 from heocr_tess.typesetting.copytext import Copy
 from heocr_tess.typesetting.lines import Typesetter
@@ -84,7 +85,7 @@ class Pipeline:
     def _check(self, until: Stage) -> None:
         """Whatever is quick to check comes before anything slow."""
         if until not in (Stage.FETCH, Stage.ALIGN):
-            chosen_engine(self.recipe.train, typesets=bool(self.recipe.typeset))
+            choose_engine(self.recipe.train, typesets=bool(self.recipe.typeset))
         find_pages(self._paths(tuple(test.pages for test in self.recipe.page_tests if test.pages)))
         for book in self.recipe.books:
             find_texts(self._paths(book.text))

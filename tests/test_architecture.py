@@ -26,4 +26,6 @@ def imports(path):
 def test_import_directions(package):
     found = {path: imports(path) for path in (ROOT / package).rglob("*.py")}
     assert set().union(*found.values()) & MAY_IMPORT.keys() == MAY_IMPORT[package] | {package}
-    assert all(path.parent.name == "fast" for path, modules in found.items() if "torch" in modules)
+    assert all(
+        path.parent.name == "pytorch" for path, modules in found.items() if "torch" in modules
+    )

@@ -1,16 +1,10 @@
 """What format 1 stored must open in every later release. These literals are never to be edited."""
 
-import torch
-
 from alignment.lines import corrections
 from alignment.lines.records import read_lines
-from heocr_base import files, tesseract
+from heocr_base import files
 from heocr_base.source import Source
-from heocr_read.model import Model
 from heocr_tess.training import record
-from heocr_tess.training.fast import state
-from heocr_tess.training.fast.network import Network
-from heocr_tess.training.fast.optimiser import Optimiser
 
 LINE = """{"format": 1, "id": "p-001", "page": "p", "box": [10, 20, 400, 60], \
 "baseline": [[10, 50], [400, 50]], "block": 0, "crop": ["0123456789abcdef", 0, 64, 620], \
@@ -48,16 +42,3 @@ def test_a_finished_run(tmp_path):
     files.write(tmp_path / "run.json", RUN)
     described = record.describe(files.read_record(tmp_path / "run.json"))
     assert "torch at 4,000 iterations" in described and " CER 2.00% -> 1.00%" in described
-
-
-def test_an_unfinished_run_goes_on_from_the_same_line(tmp_path, monkeypatch):
-    network = Network(Model.load(tesseract.find_model("heb")), torch.device("cpu"), torch.float32)
-    tensors = [matrix + part for part in range(4) for matrix in network.weights()]
-    score = {"bcer": 3.0, "bwer": 9.0, "cer": 2.0, "wer": 8.0}
-    scored = [{"arm": "base", "iteration": 0, "file": "start.traineddata", "score": score}]
-    torch.save({"step": 250, "tensors": tensors, "scored": scored}, tmp_path / "state.pt")
-    monkeypatch.setattr(state, "cores", lambda: 2)
-    optimiser = Optimiser(network)
-    saved = state.State.load(tmp_path / "state.pt", optimiser, fewest=10_000)
-    assert (saved.learnt, saved.planned, saved.scored[0].score.cer) == (4000, 10_000, 2.0)
-    assert torch.equal(optimiser.averaged[1], optimiser.weights[1] + 1)

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from heocr_tess.choices import Engine
+from heocr_tess.choices import EngineName
 
 Pages = Annotated[list[Path], Argument(help="Images, folders, PDFs or a fetched book.")]
 Model = Annotated[str, Option(help="A .traineddata file, or an installed or bundled model's name.")]
@@ -13,7 +13,9 @@ Base = Annotated[str | None, Option(help="The model to start from.  [default: he
 Range = Annotated[str | None, Option("--range", help="Only these pages, as in 1-20,35.")]
 Force = Annotated[bool, Option("--force", help="Replace what is already there.")]
 Iterations = Annotated[int | None, Option(help="Lines to learn from.  [default: by their number]")]
-EngineChoice = Annotated[Engine | None, Option("--engine", help="[default: torch, if installed]")]
+EngineChoice = Annotated[
+    EngineName | None, Option("--engine", help="[default: torch, if installed]")
+]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
 
 

@@ -9,7 +9,7 @@ from heocr_base import files
 from heocr_tess.choices import Stage
 from heocr_tess.pipeline import Pipeline
 from heocr_tess.recipe import Recipe
-from heocr_tess.training.run import chosen_engine
+from heocr_tess.training.engines import choose_engine
 from heocr_tess.training.settings import TrainSettings
 from heocr_tess.typesetting.book import Design, write_book
 from heocr_tess.typesetting.faces import BODY
@@ -47,7 +47,7 @@ def typeset_demo(folder: Path) -> None:
 
 def run_demo(folder: Path, engine: str | None = None) -> Iterator[str]:
     """From the stock model, as most people start, so that there is something to gain."""
-    chosen = chosen_engine(TrainSettings.checked({"engine": engine}, "the options"))
+    chosen = choose_engine(TrainSettings.checked({"engine": engine}, "the options"))
     book = folder / "book"
     with files.working_in(book):
         if len(list(book.glob("held-out/*"))) < 2 * _HELD_OUT_PAGES:

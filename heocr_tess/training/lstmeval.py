@@ -22,7 +22,7 @@ _BAD_LINE = re.compile(
 _MAX_LINES_PER_FILE = 250
 
 
-class Exam:
+class EvaluationSet:
     """A set of lines, packed in parts so that one model alone keeps every core busy."""
 
     def __init__(self, samples: Sequence[Sample], folder: Path, name: str) -> None:
@@ -30,7 +30,7 @@ class Exam:
         parts = write_lstmf(samples, folder, name, min(_MAX_LINES_PER_FILE, -(-len(samples) // 2)))
         self._lists = [write_list([part], part.with_suffix(".list")) for part in parts]
 
-    def sit(self, models: Sequence[Path], starter: Path) -> Iterator[tuple[Score, list[str]]]:
+    def evaluate(self, models: Sequence[Path], starter: Path) -> Iterator[tuple[Score, list[str]]]:
         """Each model's score and readings. `starter` supplies a checkpoint's alphabet."""
         tasks = [(model, listing) for model in models for listing in self._lists]
         results = each(lambda task: _evaluate(*task, starter), tasks, "Scoring", "part")

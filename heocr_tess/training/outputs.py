@@ -8,9 +8,10 @@ from heocr_base.errors import InputError
 from heocr_read.model import Model, origin
 from heocr_tess.scoring.evaluate import SEEN_TEXT
 from heocr_tess.scoring.metrics import Score
-from heocr_tess.training import lstmtraining, report
+from heocr_tess.training import report
+from heocr_tess.training.engines import lstmtraining
 from heocr_tess.training.job import START, WORK, Job
-from heocr_tess.training.lstmeval import Exam
+from heocr_tess.training.lstmeval import EvaluationSet
 from heocr_tess.training.record import FILE, Record
 from heocr_tess.training.split import Split
 
@@ -32,14 +33,16 @@ def are_whole(folder: Path, record: Record) -> bool:
     )
 
 
-def finish(path: Path, job: Job, held: Split, exam: Exam, record: Record) -> Record:
+def finish(
+    path: Path, job: Job, held: Split, evaluation_set: EvaluationSet, record: Record
+) -> Record:
     start, paths = job.folder / START, _both(path)
-    readings = _confirm(job, exam, record)
+    readings = _confirm(job, evaluation_set, record)
     model = origin.signed(_chosen(job, record), path.stem)
     for each, int8 in zip(paths, (False, True), strict=True):
         model.save(each, int8=int8)
     if held.test:
-        results = Exam(held.test, job.folder, "test").sit([start, *paths], start)
+        results = EvaluationSet(held.test, job.folder, "test").evaluate([start, *paths], start)
         scores = (asdict(score) for score, _ in results)
         record["test"] = dict(zip(("base", "model", "int8"), scores, strict=True))
     record["model"] = {"network": model.spec, "alphabet": model.alphabet.characters()}
@@ -65,15 +68,15 @@ def _chosen(job: Job, record: Record) -> Model:
     return Model.load(chosen) if is_model else lstmtraining.convert(chosen, job.folder / START)
 
 
-def _confirm(job: Job, exam: Exam, record: Record) -> list[str]:
+def _confirm(job: Job, evaluation_set: EvaluationSet, record: Record) -> list[str]:
     """Tesseract has the last word on the winner, and on a base near it. Returns the readings."""
     start, measure = job.folder / START, job.settings.select_by
-    ((score, readings),) = exam.sit([job.folder / record["chosen"]["file"]], start)
+    ((score, readings),) = evaluation_set.evaluate([job.folder / record["chosen"]["file"]], start)
     base = Score(**record["selection"]["base"]) if record["improved"] else score
     in_process = record["improved"] and job.settings.engine == "torch"
     close = in_process and not _clearly_lower(getattr(score, measure), getattr(base, measure), job)
     if close:
-        ((base, base_readings),) = exam.sit([start], start)
+        ((base, base_readings),) = evaluation_set.evaluate([start], start)
         if base.rank(measure) <= score.rank(measure):
             record |= {"improved": False, "chosen": record["checkpoints"][0]}
             score, readings = base, base_readings

@@ -13,7 +13,7 @@ from heocr_read.model import Model
 from heocr_read.model.word_lists import with_dictionary
 from heocr_tess.training.job import START, WORK, Job
 from heocr_tess.training.record import Record
-from heocr_tess.training.samples import Inspector, learnable
+from heocr_tess.training.samples import LineChecker, learnable
 from heocr_tess.training.settings import TrainSettings
 from heocr_tess.training.split import Split, split
 from heocr_tess.training.start import able_to_write, reshaped
@@ -42,11 +42,11 @@ def prepare(
             f"{base} has the checksum {checksum}, not the pinned {settings.base_sha256}."
         )
     start = reshaped(Model.load(base), settings)
-    inspector = Inspector(start, run / WORK / "cut-lines")
-    train, select, test = map(inspector.read, (lines.train, lines.select, lines.test))
+    checker = LineChecker(start, run / WORK / "cut-lines")
+    train, select, test = map(checker.read, (lines.train, lines.select, lines.test))
     held = split(train, select, test, settings.seed)
     start = able_to_write(start, learnable(held.train))
-    held = _usable(held, inspector, set(start.alphabet.codes))
+    held = _usable(held, checker, set(start.alphabet.codes))
     if not held.select or not (held.train or lines.typeset):
         raise InputError("No usable lines are left to train or to select on. Align more pages.")
     texts = find_texts(lines.typeset)
@@ -55,7 +55,7 @@ def prepare(
         start = with_dictionary(start, copy.plain + copy.pointed)
 
     # A folder to each set of inputs, so that no old checkpoint can stand in for a new base.
-    sizes, digests = [len(held.train), len(held.select), len(held.test)], inspector.digests
+    sizes, digests = [len(held.train), len(held.select), len(held.test)], checker.digests
     typeset = files.fingerprint(list(map(files.sha256, texts))) if texts else None
     learning = settings.model_dump(exclude={"base", "select_by"})
     work = run / WORK / files.fingerprint(checksum, (sizes, [*digests.values()]), typeset, learning)
@@ -67,20 +67,20 @@ def prepare(
         "base": {"name": base.stem, "sha256": checksum},
         "lines": {folder: {"digest": digests[folder], **_terms(folder)} for folder in digests},
         "typeset_text": typeset,
-        "skipped": inspector.skipped,
+        "skipped": checker.skipped,
     }
     return Job(start, held.train, held.select, work, settings, copy), held, inputs
 
 
-def _usable(held: Split, inspector: Inspector, characters: set[str]) -> Split:
+def _usable(held: Split, checker: LineChecker, characters: set[str]) -> Split:
     train, select, test = (
-        inspector.writable(part, characters) for part in (held.train, held.select, held.test)
+        checker.writable(part, characters) for part in (held.train, held.select, held.test)
     )
     return replace(
         held,
         train=train,
-        select=inspector.unseen(select, train),
-        test=inspector.unseen(test, train + select),
+        select=checker.unseen(select, train),
+        test=checker.unseen(test, train + select),
     )
 
 

@@ -2,16 +2,16 @@
 
 import logging
 from dataclasses import asdict, dataclass, field, replace
-from importlib.util import find_spec
 from pathlib import Path
 
 from alignment.transcription import find_texts
 from heocr_base import files, images, tesseract
-from heocr_base.errors import InputError, ToolError
-from heocr_tess.choices import Engine, Stage
-from heocr_tess.training import lstmtraining, outputs, record
-from heocr_tess.training.job import BASE, START, Checkpoint, Job
-from heocr_tess.training.lstmeval import Exam
+from heocr_base.errors import InputError
+from heocr_tess.choices import Stage
+from heocr_tess.training import outputs, record
+from heocr_tess.training.engines import choose_engine, load_engine
+from heocr_tess.training.job import START, Checkpoint, Job
+from heocr_tess.training.lstmeval import EvaluationSet
 from heocr_tess.training.preparation import Lines, prepare
 from heocr_tess.training.record import Record
 from heocr_tess.training.settings import ENGINE_KEYS, TrainSettings
@@ -35,20 +35,6 @@ class Run:
         return f"Wrote {self.model}, with report.html and MODEL_CARD.md beside it."
 
 
-def chosen_engine(settings: TrainSettings, *, typesets: bool = False) -> Engine:
-    has_torch = find_spec("torch") is not None
-    if settings.engine == "torch" and not has_torch:
-        raise ToolError(
-            "The torch engine needs PyTorch. Install the `fast` extra (`make setup` does), "
-            "or use --engine lstmtraining."
-        )
-    engine = settings.engine or ("torch" if has_torch else "lstmtraining")
-    if typesets and engine != "torch":
-        raise InputError("Only the torch engine typesets lines as it trains. Use --engine torch.")
-    tesseract.require("tesseract", "lstmeval", *["lstmtraining"] * (engine == "lstmtraining"))
-    return engine
-
-
 def train(run: Run, until: Stage = Stage.TRAINEDDATA) -> Record:
     """The run's record; empty when stopped before a checkpoint is chosen."""
     run, base = _with_engine(run), tesseract.find_model(run.settings.base)
@@ -60,21 +46,25 @@ def train(run: Run, until: Stage = Stage.TRAINEDDATA) -> Record:
             return last
         outputs.refuse_foreign(run.model, last)
         job, held, inputs = prepare(run.lines, base, run.settings, run.folder)
-        if run.settings.engine == "lstmtraining":
-            lstmtraining.pack(job)
-        exam = Exam(job.select, job.folder, "select")
+        engine = load_engine(choose_engine(run.settings))
+        engine.prepare(job)
+        evaluation_set = EvaluationSet(job.select, job.folder, "select")
         if until == Stage.LSTMF:
             return {}
-        checkpoints = _checkpoints(job)
+        checkpoints = engine.train(job)
         if until == Stage.CHECKPOINTS:
             return {}
         facts = {"name": run.name, **run.provenance, "inputs": inputs, "stamp": stamp}
-        facts |= record.of_selection(run.settings, held, _scored(checkpoints, exam, job))
-        return facts if until == Stage.SELECT else outputs.finish(run.model, job, held, exam, facts)
+        facts |= record.of_selection(run.settings, held, _scored(checkpoints, evaluation_set, job))
+        return (
+            facts
+            if until == Stage.SELECT
+            else outputs.finish(run.model, job, held, evaluation_set, facts)
+        )
 
 
 def _with_engine(run: Run) -> Run:
-    engine = chosen_engine(run.settings, typesets=bool(run.lines.typeset))
+    engine = choose_engine(run.settings, typesets=bool(run.lines.typeset))
     if not run.settings.engine:
         why = "is installed" if engine == "torch" else "is ten times faster"
         log.info("Using the %s engine (the `fast` extra %s).", engine, why)
@@ -93,19 +83,15 @@ def _stamp(run: Run, base: Path) -> str:
     return files.fingerprint(run.name, lines, stamps, run.settings.model_dump(), run.provenance)
 
 
-def _checkpoints(job: Job) -> list[Checkpoint]:
-    if job.settings.engine == "lstmtraining":
-        return [Checkpoint(BASE, 0, START), *lstmtraining.train(job)]
-    from heocr_tess.training.fast import engine
-
-    return engine.train(job)
-
-
-def _scored(checkpoints: list[Checkpoint], exam: Exam, job: Job) -> list[Checkpoint]:
+def _scored(
+    checkpoints: list[Checkpoint], evaluation_set: EvaluationSet, job: Job
+) -> list[Checkpoint]:
     path = job.folder / "scores.json"
     known = files.read_record(path)
     waiting = [point for point in checkpoints if not point.score and point.file not in known]
-    results = exam.sit([job.folder / point.file for point in waiting], job.folder / START)
+    results = evaluation_set.evaluate(
+        [job.folder / point.file for point in waiting], job.folder / START
+    )
     for point, (score, _) in zip(waiting, results, strict=True):
         known[point.file] = asdict(replace(point, score=score))
         files.write_record(path, known)

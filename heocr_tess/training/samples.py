@@ -22,13 +22,15 @@ log = logging.getLogger(__name__)
 
 MAX_ASPECT = 100  # lstmtraining refuses 128; augmentation needs some room.
 _MIN_HEIGHT = 8
-_LINES_TO_EARN_A_PLACE = 5
-_NAMED = 5
-_NO_COINCIDENCE = 25  # Characters.
+MIN_LINES_PER_NEW_CHARACTER = 5  # A rarer character is more likely a slip of the typist's.
+_MAX_WARNINGS = 5  # Skipped lines that get a warning of their own.
+_MIN_DUPLICATE_LENGTH = 25  # Characters. Shorter labels, such as headings, recur by chance.
 
 
 @dataclass
-class Inspector:
+class LineChecker:
+    """Reads folders of lines, listing the lines left out and each folder's digest."""
+
     model: Model
     scratch: Path
     skipped: list[dict[str, str]] = field(default_factory=list)
@@ -39,7 +41,7 @@ class Inspector:
         for folder in map(Path.resolve, folders):
             lines = read_ground_truth(folder, self.scratch)
             groups = each(
-                lambda some: list(map(self._look, some)), chunks(lines, 100), "Checking", "×100"
+                lambda some: list(map(self._check, some)), chunks(lines, 100), "Checking", "×100"
             )
             found = [result for group in groups for result in group]
             self.digests[str(folder)] = files.fingerprint([digest for _, digest in found])
@@ -55,8 +57,8 @@ class Inspector:
         return samples
 
     def unseen(self, held_out: Sequence[Sample], used: Sequence[Sample]) -> list[Sample]:
-        """The same book can be given twice, under two names."""
-        seen = {sample.text for sample in used if len(sample.text) >= _NO_COINCIDENCE}
+        """Drop held-out lines whose text is in `used`, as when one book is given twice."""
+        seen = {sample.text for sample in used if len(sample.text) >= _MIN_DUPLICATE_LENGTH}
         for sample in held_out:
             if sample.text in seen:
                 self._skip(
@@ -76,13 +78,13 @@ class Inspector:
 
     def _skip(self, path: Path | str, reason: str) -> None:
         self.skipped.append({"file": str(path), "reason": reason})
-        if len(self.skipped) <= _NAMED:
+        if len(self.skipped) <= _MAX_WARNINGS:
             log.warning("Leaving out %s: %s.", path, reason)
-        elif len(self.skipped) == _NAMED + 1:
+        elif len(self.skipped) == _MAX_WARNINGS + 1:
             log.warning("More lines are left out; run.json lists them all.")
 
-    def _look(self, line: Labelled) -> tuple[Sample | str, str]:
-        """The sample or what is wrong with it, and a digest of its content."""
+    def _check(self, line: Labelled) -> tuple[Sample | str, str]:
+        """Return the sample or what is wrong with it, and a digest of its content."""
         if not line.image:
             return "it has no image", ""
         if not line.text:
@@ -107,6 +109,8 @@ class Inspector:
 
 
 def learnable(samples: Sequence[Sample]) -> set[str]:
-    """One stray Cyrillic letter should cost its line, not grow the alphabet."""
+    """Return the characters that may join the alphabet. One stray Cyrillic letter may not."""
     lines = Counter(character for sample in samples for character in set(sample.text))
-    return {c for c, count in lines.items() if c in CHARACTERS or count >= _LINES_TO_EARN_A_PLACE}
+    return {
+        c for c, count in lines.items() if c in CHARACTERS or count >= MIN_LINES_PER_NEW_CHARACTER
+    }

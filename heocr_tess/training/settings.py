@@ -6,7 +6,7 @@ from pydantic import Field
 
 from heocr_base.settings import Name, Settings
 from heocr_base.tesseract import DEFAULT_MODEL
-from heocr_tess.choices import Engine
+from heocr_tess.choices import EngineName
 
 ENGINE_KEYS = {
     "lstmtraining": {"arms", "target_error_rate"},
@@ -26,7 +26,7 @@ class TrainSettings(Settings):
     base: str = DEFAULT_MODEL
     base_commit: str | None = Field(default=None, pattern="^[0-9a-f]{40}$")  # In tessdata_best.
     base_sha256: str | None = Field(default=None, pattern="^[0-9a-f]{64}$")
-    engine: Engine | None = None
+    engine: EngineName | None = None
     iterations: Positive | None = None
     select_by: Literal["bcer", "cer"] = "bcer"
     seed: int = Field(default=0, ge=0)

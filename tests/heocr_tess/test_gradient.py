@@ -10,8 +10,8 @@ from support import PARAGRAPHS
 from heocr_base import tesseract
 from heocr_read.model import Model, ctc
 from heocr_read.model.line_input import batch, network_input
-from heocr_tess.training.fast import gradient
-from heocr_tess.training.fast.network import Network
+from heocr_tess.training.engines.pytorch import gradient
+from heocr_tess.training.engines.pytorch.network import Network
 from heocr_tess.typesetting.copytext import Copy
 from heocr_tess.typesetting.lines import Typesetter
 from truth_order import to_truth_order
@@ -31,7 +31,7 @@ def losses(scores, lengths, labels):
     )
 
 
-def exact_slopes(scores, lengths, labels):
+def exact_gradient(scores, lengths, labels):
     scores = scores.detach().double().requires_grad_()
     return torch.autograd.grad(losses(scores, lengths, labels).sum(), scores)[0].float()
 
@@ -45,9 +45,9 @@ def test_ctc_targets_give_the_gradient_of_the_loss(labels, spread, seed):
     random = np.random.default_rng(seed)
     lengths = np.array([2 * len(label) + random.integers(1, 20) for label in labels])
     scores = random.normal(0, spread, (lengths.max() + seed % 3, len(labels), 4)).astype("f4")
-    slopes = torch.tensor(scores).softmax(2).numpy() - ctc.targets(scores, lengths, labels, BLANK)
-    slopes[np.arange(len(scores))[:, None] >= lengths] = 0
-    assert np.allclose(slopes, exact_slopes(torch.tensor(scores), lengths, labels), atol=1e-4)
+    found = torch.tensor(scores).softmax(2).numpy() - ctc.targets(scores, lengths, labels, BLANK)
+    found[np.arange(len(scores))[:, None] >= lengths] = 0
+    assert np.allclose(found, exact_gradient(torch.tensor(scores), lengths, labels), atol=1e-4)
 
 
 @pytest.mark.parametrize("label", [[0, 1] * 40, [0] * 70], ids=["far off", "too long"])
@@ -55,9 +55,9 @@ def test_a_label_beyond_the_range_of_floats_still_has_its_gradient(label):
     scores, lengths, labels = torch.zeros(100, 2, 4), np.array([100, 100]), [label, [3]]
     scores[:, :, BLANK] = 12
     assert ctc.targets(scores.numpy(), lengths, labels, BLANK) is None
-    slopes = gradient._ctc_slopes(scores, lengths, labels, BLANK)
-    assert torch.allclose(slopes, exact_slopes(scores, lengths, labels), atol=1e-2)
-    assert slopes[:, 1].abs().sum() > 1
+    found = gradient._ctc_gradient(scores, lengths, labels, BLANK)
+    assert torch.allclose(found, exact_gradient(scores, lengths, labels), atol=1e-2)
+    assert found[:, 1].abs().sum() > 1
 
 
 def test_sampled_columns_stand_for_all_of_them():
@@ -79,8 +79,8 @@ def test_on_average_every_layer_gets_the_ordinary_gradient(monkeypatch, columns,
     typeset = [typesetter.line(str(seed), 8) for seed in range(4)]
     lines = [network_input(pixels, model.height).clip(-1, 1) for pixels, _ in typeset]
     labels = [model.alphabet.encode(to_truth_order(text)) for _, text in typeset]
-    monkeypatch.setattr(gradient, "_COLUMNS_A_LINE", columns)
-    monkeypatch.setattr(gradient, "_EVENING_OUT", 0)
+    monkeypatch.setattr(gradient, "_COLUMNS_PER_LINE", columns)
+    monkeypatch.setattr(gradient, "_LINE_NORMALISATION", 0)
     monkeypatch.setattr(gradient, "batch", lambda lines, margin, _: batch(lines, margin))
     examples, random = list(zip(lines, labels, strict=True)), np.random.default_rng(0)
     drawn = [gradient.gradients(network, network.weights(), examples, random) for _ in range(draws)]

@@ -14,11 +14,11 @@ from heocr_read.model.line_input import batch, network_input
 from heocr_read.model.plan import Plan
 from heocr_read.recognition.likelihood import LabelScorer
 from heocr_tess.scoring.metrics import Errors
-from heocr_tess.training.fast.machine import machine
-from heocr_tess.training.fast.network import Network
-from heocr_tess.training.fast.scorer import scoring
+from heocr_tess.training.engines.pytorch.machine import machine
+from heocr_tess.training.engines.pytorch.network import Network
+from heocr_tess.training.engines.pytorch.scorer import scoring
 from heocr_tess.training.job import Sample
-from heocr_tess.training.lstmeval import Exam
+from heocr_tess.training.lstmeval import EvaluationSet
 from heocr_tess.typesetting.copytext import Copy
 from heocr_tess.typesetting.lines import Typesetter
 
@@ -43,7 +43,7 @@ def test_it_reads_as_tesseract_does(tmp_path, name, most):
     for number, (pixels, _) in enumerate(LINES):
         files.write(path := tmp_path / f"{number}.png", images.png(pixels))
         samples.append(Sample(str(path), "א", pixels.shape[1] / len(pixels), "", ""))
-    ((_, theirs),) = Exam(samples, tmp_path, "lines").sit([model], model)
+    ((_, theirs),) = EvaluationSet(samples, tmp_path, "lines").evaluate([model], model)
     with machine("float32") as here, scoring(network, samples, here, tmp_path / "in") as scorer:
         ours = scorer.readings(network.weights())
     assert Errors.pooled(map(Errors.between, theirs, ours)).cer < most

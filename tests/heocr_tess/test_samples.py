@@ -6,9 +6,9 @@ from heocr_base import files, images, tesseract
 from heocr_base.errors import InputError, ToolError
 from heocr_read.model import Model
 from heocr_tess.training.job import Sample
-from heocr_tess.training.lstmeval import Exam
+from heocr_tess.training.lstmeval import EvaluationSet
 from heocr_tess.training.lstmf import write_list
-from heocr_tess.training.samples import Inspector, learnable
+from heocr_tess.training.samples import LineChecker, learnable
 from heocr_tess.training.split import split
 from truth_order import to_truth_order
 
@@ -19,8 +19,8 @@ LINE = shaped("שלום עולם")
 def inspect(folder, label, pixels=LINE, image="a.png"):
     files.write(folder / "a.gt.txt", label)
     files.write(folder / image, pixels if isinstance(pixels, bytes) else images.png(pixels))
-    inspector = Inspector(Model.load(STOCK), folder)
-    return inspector.read([folder]), inspector
+    checker = LineChecker(Model.load(STOCK), folder)
+    return checker.read([folder]), checker
 
 
 @pytest.mark.parametrize(
@@ -56,10 +56,10 @@ def test_a_line_that_would_stall_the_trainer_is_named(tmp_path, label, pixels, i
 
 
 def test_a_stray_letter_costs_its_line_and_does_not_grow_the_alphabet(tmp_path):
-    samples, inspector = inspect(tmp_path, "את־кל")
+    samples, checker = inspect(tmp_path, "את־кל")
     assert learnable(samples) == set("את־ל")
-    assert inspector.writable(samples, learnable(samples)) == []
-    assert "CYRILLIC" in inspector.skipped[0]["reason"]
+    assert checker.writable(samples, learnable(samples)) == []
+    assert "CYRILLIC" in checker.skipped[0]["reason"]
 
 
 def test_labels_in_visual_order_are_named(tmp_path):
@@ -71,9 +71,9 @@ def test_an_endless_loop_is_cut_short(tmp_path):
     files.write(tmp_path / "a.png", images.png(LINE))
     with pytest.raises(ToolError, match="cannot use a line"):
         list(
-            Exam([Sample(str(tmp_path / "a.png"), "את־כל", 1, "", "")], tmp_path, "a").sit(
-                [STOCK], STOCK
-            )
+            EvaluationSet(
+                [Sample(str(tmp_path / "a.png"), "את־כל", 1, "", "")], tmp_path, "a"
+            ).evaluate([STOCK], STOCK)
         )
 
 
@@ -85,9 +85,9 @@ def test_our_lstmf_scores_as_tesseracts_own_does(tmp_path):
     run("tesseract", tmp_path / "a.png", tmp_path / "a", "--psm", 13, "lstm.train")
     listing = write_list([tmp_path / "a.lstmf"], tmp_path / "list")
     theirs = tesseract.run("lstmeval", "--model", STOCK, "--eval_listfile", listing)
-    ((score, _),) = Exam([Sample(str(tmp_path / "a.png"), text, 1, "", "")], tmp_path, "b").sit(
-        [STOCK], STOCK
-    )
+    ((score, _),) = EvaluationSet(
+        [Sample(str(tmp_path / "a.png"), text, 1, "", "")], tmp_path, "b"
+    ).evaluate([STOCK], STOCK)
     assert score.bcer > 0 and f"BCER eval={score.bcer:f}, BWER eval={score.bwer:f}" in theirs
 
 

@@ -15,9 +15,10 @@ from heocr_base.errors import InputError, ToolError
 from heocr_read.model import Model
 from heocr_read.model.traineddata import Component
 from heocr_tess.choices import Stage
-from heocr_tess.training import lstmtraining, outputs
+from heocr_tess.training import outputs
+from heocr_tess.training.engines import lstmtraining
 from heocr_tess.training.job import START
-from heocr_tess.training.lstmeval import Exam
+from heocr_tess.training.lstmeval import EvaluationSet
 from heocr_tess.training.preparation import Lines, prepare
 from heocr_tess.training.run import Run, train
 from heocr_tess.training.settings import TrainSettings
@@ -135,12 +136,12 @@ def test_tesseract_rereads_a_base_that_may_have_won(aligned, tmp_path, points, s
     """The winner here is the base itself, which the engine is made to have scored too high."""
     settings = TrainSettings(base="heb", engine="torch")
     job, _, _ = prepare(Lines([aligned]), tesseract.find_model("heb"), settings, tmp_path)
-    exam, start = Exam(job.select, job.folder, "select"), job.folder / START
-    ((true, _),) = exam.sit([start], start)
+    evaluation_set, start = EvaluationSet(job.select, job.folder, "select"), job.folder / START
+    ((true, _),) = evaluation_set.evaluate([start], start)
     base = asdict(replace(true, bcer=true.bcer + points))
     record = {"improved": True, "chosen": {"file": START}, "selection": {"base": base}}
     record["checkpoints"] = [{"arm": "base"}]
-    outputs._confirm(job, exam, record)
+    outputs._confirm(job, evaluation_set, record)
     assert (record["base_scored_by"], record["improved"]) == (scorer, scorer == "torch")
 
 

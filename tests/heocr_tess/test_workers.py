@@ -11,19 +11,19 @@ import torch
 from heocr_base import tesseract
 from heocr_base.errors import InputError, ToolError
 from heocr_read.model import Model
-from heocr_tess.training.fast.feed import Feed
-from heocr_tess.training.fast.learner import learning
-from heocr_tess.training.fast.machine import Machine, machine
-from heocr_tess.training.fast.network import Network
-from heocr_tess.training.fast.optimiser import Optimiser
-from heocr_tess.training.samples import Inspector
+from heocr_tess.training.engines.pytorch.feed import Feed
+from heocr_tess.training.engines.pytorch.learner import learning
+from heocr_tess.training.engines.pytorch.machine import Machine, machine
+from heocr_tess.training.engines.pytorch.network import Network
+from heocr_tess.training.engines.pytorch.optimiser import Optimiser
+from heocr_tess.training.samples import LineChecker
 
 MODEL = Model.load(tesseract.find_model("heocr_print"))
 
 
 @pytest.fixture
 def feed(lines, tmp_path):
-    return Feed(MODEL, Inspector(MODEL, tmp_path).read([lines])[:8], None, 8, 0, seed=0)
+    return Feed(MODEL, LineChecker(MODEL, tmp_path).read([lines])[:8], None, 8, 0, seed=0)
 
 
 @contextmanager

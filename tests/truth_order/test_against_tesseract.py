@@ -8,7 +8,7 @@ from heocr_read.document import text_of
 from heocr_read.recognition import program
 from heocr_tess.training import lstmf
 from heocr_tess.training.job import Sample
-from heocr_tess.training.lstmeval import Exam
+from heocr_tess.training.lstmeval import EvaluationSet
 from truth_order import normalise
 
 LINES = [
@@ -32,7 +32,7 @@ def stock_score(folder):
         )
         samples.append(Sample(str(path), text, 1, "", ""))
     stock = tesseract.find_model("heb")
-    ((score, _),) = Exam(samples, folder, "lines").sit([stock], stock)
+    ((score, _),) = EvaluationSet(samples, folder, "lines").evaluate([stock], stock)
     return score
 
 

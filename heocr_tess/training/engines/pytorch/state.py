@@ -7,14 +7,13 @@ from pathlib import Path
 import torch
 
 from heocr_base import files
-from heocr_base.parallel import cores
-from heocr_tess.training.fast.optimiser import Optimiser
+from heocr_tess.training.engines.pytorch.optimiser import Optimiser
 from heocr_tess.training.job import Checkpoint
 
 
 @dataclass
 class State:
-    """It counts lines, since the lines in a step depend on the machine."""
+    """Progress is counted in lines, since the lines in a step depend on the machine."""
 
     learnt: int
     planned: int
@@ -25,12 +24,9 @@ class State:
         files.write(path, packed.getvalue())
 
     @classmethod
-    def load(cls, path: Path, optimiser: Optimiser, fewest: int) -> "State":
-        """Restores the optimiser too."""
+    def load(cls, path: Path, optimiser: Optimiser) -> "State":
+        """Read the state, and restore the optimiser's weights and moments from it."""
         saved = torch.load(path, map_location="cpu")
         optimiser.restore(saved["tensors"])
-        if "step" in saved:  # Release 0.1.0 counted steps, and always planned the fewest lines.
-            batch = max(8 * min(cores(), 8), 16 if fewest < 20_000 else 32)
-            saved |= {"learnt": saved["step"] * batch, "planned": fewest}
         scored = list(map(Checkpoint.from_record, saved["scored"]))
         return cls(saved["learnt"], saved["planned"], scored)

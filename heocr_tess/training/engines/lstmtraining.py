@@ -4,6 +4,7 @@ import re
 import threading
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from random import Random
 
@@ -12,12 +13,13 @@ from heocr_base.errors import ToolError
 from heocr_base.parallel import each, progress
 from heocr_read.model import Model
 from heocr_read.model.traineddata import Component
-from heocr_tess.training.job import START, Checkpoint, Job
+from heocr_tess.training.job import BASE, START, Checkpoint, Job
 from heocr_tess.training.lstmeval import stop_on_bad_line
 from heocr_tess.training.lstmf import write_list, write_lstmf
 from heocr_tess.training.settings import Arm
 
 _START_NETWORK = "start.lstm"
+_TRAIN_LIST = "train.list"
 _SNAPSHOTS = 10
 _LINES_PER_FILE = 2000
 _PROGRESS = re.compile(r"At iteration \d+/(\d+)/")
@@ -28,18 +30,16 @@ def default_iterations(lines: int) -> int:
     return min(max(1000, 10 * lines), 100_000)
 
 
-def pack(job: Job) -> Path:
-    """The trainer takes a line from each file in turn, so the files are of one size."""
+def prepare(job: Job) -> None:
+    """Pack the lines into .lstmf files of one size, since lstmtraining reads them in turn."""
     samples = Random(job.settings.seed).sample(job.train, len(job.train))
     per_file = -(-len(samples) // -(-len(samples) // _LINES_PER_FILE))
-    return write_list(
-        write_lstmf(samples, job.folder, "train", per_file), job.folder / "train.list"
-    )
+    write_list(write_lstmf(samples, job.folder, "train", per_file), job.folder / _TRAIN_LIST)
 
 
 def train(job: Job) -> list[Checkpoint]:
-    """Unscored checkpoints: regular snapshots, and those saved at each new best training error."""
-    listing, arms = pack(job), job.settings.arms
+    """Train every arm. The checkpoints are regular snapshots, and lstmtraining's own bests."""
+    listing, arms = job.folder / _TRAIN_LIST, job.settings.arms
     network = Model.load(job.folder / START).components[Component.NETWORK]
     files.write(job.folder / _START_NETWORK, network)
     iterations = job.settings.iterations or default_iterations(len(job.train))
@@ -53,7 +53,12 @@ def train(job: Job) -> list[Checkpoint]:
                 reached[arm.name] = iteration
 
         done = each(lambda arm: _train_arm(job, arm, listing, iterations, partial(note, arm)), arms)
-        return [checkpoint for checkpoints in done for checkpoint in checkpoints]
+        return [Checkpoint(BASE, 0, START), *chain.from_iterable(done)]
+
+
+def load(job: Job, checkpoint: Checkpoint) -> Model:
+    path = job.folder / checkpoint.file
+    return Model.load(path) if checkpoint.arm == BASE else convert(path, job.folder / START)
 
 
 def convert(checkpoint: Path, starter: Path) -> Model:
@@ -81,15 +86,15 @@ def _state(job: Job, arm: Arm) -> dict:
 def _train_arm(
     job: Job, arm: Arm, listing: Path, iterations: int, note: Callable[[int], None]
 ) -> list[Checkpoint]:
-    """In legs, each from the last one's snapshot, so that a resumed run is the unbroken one."""
+    """Train in stretches, each from the last snapshot, so that resuming changes nothing."""
     folder, state = job.folder / arm.name, _state(job, arm)
     folder.mkdir(exist_ok=True)
-    leg = -(-iterations // _SNAPSHOTS // 100) * 100
+    stretch = -(-iterations // _SNAPSHOTS // 100) * 100
     done, finished = state.get("iteration", 0), state.get("finished", False)
     while not finished:
         _rewind(folder, done)
-        goal = min(iterations, done + leg)
-        done = _run_leg(job, arm, listing, goal, note)
+        goal = min(iterations, done + stretch)
+        done = _train_until(job, arm, listing, goal, note)
         finished = done < goal or done >= iterations  # It stops short at its target error rate.
         files.copy(folder / "arm_checkpoint", folder / f"snapshot_0_0_{done}.checkpoint")
         files.write_record(folder / "state.json", {"iteration": done, "finished": finished})
@@ -109,7 +114,7 @@ def _rewind(folder: Path, iteration: int) -> None:
         files.copy(folder / f"snapshot_0_0_{iteration}.checkpoint", folder / "arm_checkpoint")
 
 
-def _run_leg(job: Job, arm: Arm, listing: Path, goal: int, note: Callable[[int], None]) -> int:
+def _train_until(job: Job, arm: Arm, listing: Path, goal: int, note: Callable[[int], None]) -> int:
     options = {
         "continue_from": job.folder / _START_NETWORK,
         "traineddata": job.folder / START,

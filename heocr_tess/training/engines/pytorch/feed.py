@@ -11,7 +11,7 @@ from heocr_base.images import Pixels, read_grey
 from heocr_base.parallel import chunks
 from heocr_read.model import Model
 from heocr_read.model.line_input import network_input
-from heocr_tess.training.fast.augment import augmented, shrunk
+from heocr_tess.training.engines.pytorch.augment import augmented, shrunk
 from heocr_tess.training.job import Sample
 from heocr_tess.typesetting.lines import Typesetter, random_aspect
 from truth_order import to_truth_order
@@ -59,16 +59,16 @@ class Feed:
                 yield self._example(sample, aspect, f"{self._seed} {step} {rank} {place}")
 
     def _example(self, sample: Sample | None, aspect: float, seed: str) -> Example:
-        chance, height = Random(f"wear {seed}"), self._model.height
+        rng, height = Random(f"wear {seed}"), self._model.height
         if sample:
-            line = augmented(self._pixels(sample), aspect, chance)
+            line = augmented(self._pixels(sample), aspect, rng)
             text = sample.text
         else:
             assert self._typesetter
-            blank = chance.random() < _BLANKS
+            blank = rng.random() < _BLANKS
             line, text = (self._typesetter.blank if blank else self._typesetter.line)(seed, aspect)
         pixels = network_input(line, height)
-        if chance.random() < 0.6:  # As an int8 model sees it, so that both kinds read alike.
+        if rng.random() < 0.6:  # As an int8 model sees it, so that both kinds read alike.
             np.clip(pixels, -1, 1, out=pixels)
         return pixels, self._model.alphabet.encode(to_truth_order(text))
 
@@ -87,11 +87,11 @@ class Feed:
         return islice(chain.from_iterable(map(self._plan_epoch, count(epoch))), position, None)
 
     def _plan_epoch(self, epoch: int) -> list[np.ndarray]:
-        random = np.random.default_rng((self._seed, epoch))
+        rng = np.random.default_rng((self._seed, epoch))
         total = -(-len(self._samples) // self._real) * self._real
-        order = np.resize(random.permutation(len(self._samples)), total)
+        order = np.resize(rng.permutation(len(self._samples)), total)
         batches: list[np.ndarray] = []
         for pool in map(np.array, chunks(order.tolist(), self._real * _BATCHES_SORTED_TOGETHER)):
-            widths = self._aspects[pool] * random.uniform(0.95, 1.05, len(pool))
+            widths = self._aspects[pool] * rng.uniform(0.95, 1.05, len(pool))
             batches += list(pool[widths.argsort()].reshape(-1, self._real))
-        return [batches[position] for position in random.permutation(len(batches))]
+        return [batches[position] for position in rng.permutation(len(batches))]

@@ -16,9 +16,9 @@ from heocr_base.parallel import chunks
 from heocr_read.model.line_input import batch, network_input
 from heocr_read.model.plan import best_path
 from heocr_tess.scoring.metrics import Score
-from heocr_tess.training.fast.machine import Machine, take_one_core
-from heocr_tess.training.fast.memory import Heap
-from heocr_tess.training.fast.network import Network
+from heocr_tess.training.engines.pytorch.machine import Machine, take_one_core
+from heocr_tess.training.engines.pytorch.memory import Heap
+from heocr_tess.training.engines.pytorch.network import Network
 from heocr_tess.training.job import Sample
 from truth_order import to_truth_order
 

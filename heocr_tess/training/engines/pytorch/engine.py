@@ -4,14 +4,15 @@ import logging
 from contextlib import ExitStack
 
 from heocr_base.parallel import progress
-from heocr_tess.training.fast.feed import Feed
-from heocr_tess.training.fast.learner import learning
-from heocr_tess.training.fast.machine import machine
-from heocr_tess.training.fast.network import Network
-from heocr_tess.training.fast.optimiser import Optimiser
-from heocr_tess.training.fast.schedule import Schedule, iterations
-from heocr_tess.training.fast.scorer import scoring
-from heocr_tess.training.fast.state import State
+from heocr_read.model import Model
+from heocr_tess.training.engines.pytorch.feed import Feed
+from heocr_tess.training.engines.pytorch.learner import learning
+from heocr_tess.training.engines.pytorch.machine import machine
+from heocr_tess.training.engines.pytorch.network import Network
+from heocr_tess.training.engines.pytorch.optimiser import Optimiser
+from heocr_tess.training.engines.pytorch.schedule import Schedule, iterations
+from heocr_tess.training.engines.pytorch.scorer import scoring
+from heocr_tess.training.engines.pytorch.state import State
 from heocr_tess.training.job import BASE, START, Checkpoint, Job
 from heocr_tess.typesetting.copytext import SPECIMEN, Copy
 from heocr_tess.typesetting.lines import Typesetter
@@ -21,13 +22,21 @@ log = logging.getLogger(__name__)
 
 ARM = "torch"
 _SAVE_EVERY = 250  # Steps: a killed run loses under a minute.
-_PATIENCE = 5
-_REPLAY = 0.25
-_REPLAYED_LABELS = 5000
+_PATIENCE = 5  # Checkpoints without a gain before training stops early.
+_REPLAY = 0.25  # The typeset share of a batch; `make bench BENCH=forgetting` shows its effect.
+_REPLAYED_LABELS = 5000  # The most labels that replay takes its text from, to bound memory.
+
+
+def prepare(job: Job) -> None:
+    """Do nothing: this engine reads the line images as they are."""
+
+
+def load(job: Job, checkpoint: Checkpoint) -> Model:
+    return Model.load(job.folder / checkpoint.file)
 
 
 def train(job: Job) -> list[Checkpoint]:
-    """Scored checkpoints. The first is the start, before any training."""
+    """Train, scoring each checkpoint in this process as it is made."""
     settings, state_file = job.settings, job.folder / "state.pt"
     fewest = iterations(job)
     with ExitStack() as stack:
@@ -36,7 +45,7 @@ def train(job: Job) -> list[Checkpoint]:
         network = Network(job.start, here.device, here.precision)
         optimiser = Optimiser(network)
         feed = feed_for(job, batch=max(8 * here.workers, 16 if fewest < 4000 else 32))
-        saved = State.load(state_file, optimiser, fewest) if state_file.exists() else None
+        saved = State.load(state_file, optimiser) if state_file.exists() else None
         if saved and _is_over(saved, job):
             return saved.scored
         first = saved.learnt // feed.batch if saved else 0

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from heocr_tess.training.fast.memory import shared
-from heocr_tess.training.fast.network import Network
+from heocr_tess.training.engines.pytorch.memory import shared
+from heocr_tess.training.engines.pytorch.network import Network
 
-_MOMENTUM, _VARIANCE_MEMORY = 0.9, 0.99
-_DECAY = 1.5  # Times the square of the rate, so that a gentle run keeps what the base knows.
-_STEM_PACE, _COLUMN_PACE, _OUTPUT_PACE = 0.2, 0.35, 0.6  # Beside the LSTMs along the line.
+_MOMENTUM, _ADAM_BETA2 = 0.9, 0.99
+# Weight decay is this times the square of the rate, so a gentle run keeps what the base knows.
+_DECAY = 1.5
+# Learning rates, relative to that of the LSTMs that run along the line.
+_STEM_RATE_FACTOR, _COLUMN_RATE_FACTOR, _OUTPUT_RATE_FACTOR = 0.2, 0.35, 0.6
 _QUINTIC = (3.4445, -4.7750, 2.0315)  # Jordan et al.'s Newton-Schulz coefficients.
 
 
@@ -22,8 +24,8 @@ class Optimiser:
         self.averaged = [matrix.clone() for matrix in weights]
         # It runs on the processor, which need not have a GPU's bfloat16.
         self._precision = network.precision if network.device.type == "cpu" else torch.float32
-        between = (_COLUMN_PACE if step.vertical else 1 for step in network.plan.steps[1:-1])
-        self._paces = [_STEM_PACE, *between, _OUTPUT_PACE]
+        between = (_COLUMN_RATE_FACTOR if step.vertical else 1 for step in network.plan.steps[1:-1])
+        self._rate_factors = [_STEM_RATE_FACTOR, *between, _OUTPUT_RATE_FACTOR]
         # Tesseract's layers differ tenfold in size of weights, so steps are relative to it.
         self._sizes = [float(matrix.std()) for matrix in weights]
         self._momenta = [torch.zeros_like(matrix) for matrix in weights]
@@ -40,7 +42,7 @@ class Optimiser:
 
     @torch.no_grad()
     def update(self, layer: int, gates: slice, gradient: Tensor, step: int, rate: float) -> None:
-        weights, rate = self.weights[layer][gates], rate * self._paces[layer]
+        weights, rate = self.weights[layer][gates], rate * self._rate_factors[layer]
         # Every step counts alike, so that one freak batch cannot throw the weights.
         gradient = _unit(gradient.nan_to_num_(0, 0, 0))
         momentum = self._momenta[layer][gates].lerp_(gradient, 1 - _MOMENTUM)
@@ -48,16 +50,16 @@ class Optimiser:
             direction = self._orthogonalised(gradient.lerp(momentum, _MOMENTUM))
             scale = 0.2 * max(weights.shape[1:]) ** 0.5  # To the size of an Adam step.
         else:
-            variance = self._variances[layer].lerp_(gradient.square(), 1 - _VARIANCE_MEMORY)
+            variance = self._variances[layer].lerp_(gradient.square(), 1 - _ADAM_BETA2)
             direction = momentum / (variance.sqrt() + 1e-9)
-            scale = (1 - _VARIANCE_MEMORY ** (step + 1)) ** 0.5 / (1 - _MOMENTUM ** (step + 1))
+            scale = (1 - _ADAM_BETA2 ** (step + 1)) ** 0.5 / (1 - _MOMENTUM ** (step + 1))
         weights.mul_(1 - _DECAY * rate**2)
         weights.add_(direction, alpha=-rate * scale * self._sizes[layer])
         # The average looks back over about a twentieth of the steps so far.
         self.averaged[layer][gates].lerp_(weights, max(20 / (step + 20), 0.002))
 
     def _orthogonalised(self, gates: Tensor) -> Tensor:
-        """The same directions, all equally strong: rare letter shapes get as much as common."""
+        """Bring the singular values near 1, so that rare directions move as far as common ones."""
         x = _unit(gates).to(self._precision)
         linear, cubic, quintic = _QUINTIC
         for _ in range(4):

@@ -10,7 +10,7 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from heocr_base.parallel import cores
-from heocr_tess.training.fast.memory import keep_freed_memory
+from heocr_tess.training.engines.pytorch.memory import keep_freed_memory
 
 log = logging.getLogger(__name__)
 

@@ -1,0 +1,63 @@
+"""Data augmentation: a line as another scan of it might look."""
+
+from random import Random
+
+import cv2
+import numpy as np
+
+from heocr_base import images
+from heocr_base.images import Pixels
+from heocr_tess.typesetting.wear import noise
+
+
+def shrunk(line: Pixels, height: int) -> Pixels:
+    """Scale a large line down, dropping detail that a network of this height cannot see."""
+    return images.scaled(line, 1.5 * height / len(line)) if len(line) > 2 * height else line
+
+
+def augmented(line: Pixels, aspect: float, rng: Random) -> Pixels:
+    """Distort a line mildly, so that its label still holds, towards the batch's `aspect`."""
+    if rng.random() < 0.15:
+        return line
+    some = line[::3, ::5].ravel()
+    size, paper = len(line), int(np.sort(some, kind="stable")[4 * len(some) // 5])
+    line = _recropped(line, paper, aspect, rng)
+    if rng.random() < 0.25:
+        _add_sliver(line, rng)
+    if rng.random() < 0.4:
+        changed = rng.choice((cv2.erode, cv2.dilate))(line, np.ones((2, 2), np.uint8))
+        share = rng.uniform(0.2, 1) * min(1, size / 60)
+        line = cv2.addWeighted(changed, share, line, 1 - share, 0)
+    if rng.random() < 0.3:
+        line = cv2.GaussianBlur(line, (5, 5), rng.uniform(0.005, 0.02) * size + 0.1)
+    if rng.random() < 0.3:
+        grain = noise(line.shape, rng.choice((0, 1, 2)), rng)
+        line = cv2.addWeighted(line, 1, grain, rng.uniform(1, 9), 0, dtype=cv2.CV_8U)
+    return line
+
+
+def _recropped(line: Pixels, paper: int, aspect: float, rng: Random) -> Pixels:
+    """Give a line other margins, and skew, slant and stretch it a little."""
+    height, width = line.shape
+    top, bottom = (height * rng.triangular(-0.05, 0.14, 0) for _ in "tb")
+    side = height * rng.uniform(0, 0.12)
+    skew = rng.gauss(0, 0.04) * height
+    new_height, slant = round(height + top + bottom + abs(skew)), rng.gauss(0, 0.02)
+    stretch = min(max(rng.uniform(0.92, 1) * aspect * new_height / width, 0.92), 1.12)
+    matrix = [
+        [stretch, slant, side - slant * height / 2],
+        [skew / width, 1, top + (abs(skew) - skew) / 2],
+    ]
+    size = round(width * stretch + 2 * side), new_height
+    return cv2.warpAffine(line, np.array(matrix), size, borderValue=(paper,))
+
+
+def _add_sliver(line: Pixels, rng: Random) -> None:
+    """Draw the edge of a neighbouring line above or below, with ink copied from this one."""
+    height = len(line)
+    depth = max(1, round(height * rng.uniform(0.04, 0.13)))
+    above = rng.random() < 0.5
+    source = round(height * 0.72) if above else max(0, round(height * 0.3) - depth)
+    sliver = np.roll(line[source : source + depth], rng.randrange(line.shape[1]), axis=1)
+    edge = line[: len(sliver)] if above else line[height - len(sliver) :]
+    np.minimum(edge, sliver, out=edge)
