@@ -2,7 +2,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 CLI = $(VENV)/bin/heocr-tess
-SETTINGS = RECIPE PAGES TEXT NAME ENGINE ITERATIONS BASE ROUNDS RANGE OUT MODEL FORCE BENCH PYTHON VENV
+SETTINGS = RECIPE PAGES TEXT NAME ENGINE DEVICE ITERATIONS BASE ROUNDS RANGE OUT MODEL FORCE BENCH PYTHON VENV
 
 given = $(foreach name,$(.VARIABLES),$(if $(filter command line,$(origin $(name))),$(name)))
 $(foreach name,$(filter-out $(SETTINGS),$(given)),$(error Unknown setting $(name). Known: $(SETTINGS)))
@@ -15,8 +15,9 @@ unexport $(SETTINGS)
 
 recipe = $(or $(call setting,RECIPE),$(if $(call setting,PAGES),,manifests/r6.toml))
 RUN = $(CLI) run $(if $(recipe),$(call quoted,$(recipe))) $(call option,pages,PAGES) $(call option,text,TEXT) \
-	$(call option,name,NAME) $(call option,engine,ENGINE) $(call option,iterations,ITERATIONS) \
-	$(call option,base,BASE) $(call option,rounds,ROUNDS) $(call option,range,RANGE) $(call option,out,OUT)
+	$(call option,name,NAME) $(call option,engine,ENGINE) $(call option,device,DEVICE) \
+	$(call option,iterations,ITERATIONS) $(call option,base,BASE) $(call option,rounds,ROUNDS) \
+	$(call option,range,RANGE) $(call option,out,OUT)
 recipe_name = $(shell sed -n '/^\[/q; s/^name *= *"\([^"]*\)".*/\1/p' $(call quoted,$(recipe)))
 name = $(or $(call setting,NAME),$(recipe_name))
 model = $(or $(call setting,MODEL),$(or $(call setting,OUT),build/$(name))/$(name).traineddata)
@@ -27,7 +28,7 @@ model = $(or $(call setting,MODEL),$(or $(call setting,OUT),build/$(name))/$(nam
 help:
 	echo "make demo      the whole pipeline on a small typeset book, with no network"
 	echo "make train     R6's recipe, or RECIPE=file, or PAGES=book.pdf TEXT=book.txt NAME=mybook"
-	echo "               also ENGINE=torch|lstmtraining ITERATIONS= BASE= ROUNDS= RANGE=1-20 OUT="
+	echo "               also ENGINE=torch|lstmtraining DEVICE=cpu|cuda ITERATIONS= BASE= ROUNDS= RANGE=1-20 OUT="
 	echo "make fetch | align | lstmf | checkpoints | select | traineddata    the same, up to that stage"
 	echo "make eval      the same, then score the recipe's test pages"
 	echo "make install   put the model where tesseract finds it: NAME=, RECIPE= or MODEL=; FORCE=1"

@@ -4,6 +4,7 @@ from enum import StrEnum
 from typing import Literal
 
 EngineName = Literal["lstmtraining", "torch"]
+Device = Literal["cpu", "cuda"]
 
 
 class Stage(StrEnum):

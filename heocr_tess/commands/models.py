@@ -8,7 +8,16 @@ from typer import Argument, Exit, Option
 
 from heocr_base import files, tesseract
 from heocr_base.errors import ToolError
-from heocr_tess.commands.options import Base, EngineChoice, Force, Iterations, Range, Seed, given
+from heocr_tess.commands.options import (
+    Base,
+    DeviceChoice,
+    EngineChoice,
+    Force,
+    Iterations,
+    Range,
+    Seed,
+    given,
+)
 from heocr_tess.typesetting.catalogue import Role
 
 
@@ -56,6 +65,7 @@ def train(
         list[Path] | None, Option(help="Lines that only measure the result.")
     ] = None,
     engine: EngineChoice = None,
+    device: DeviceChoice = None,
     iterations: Iterations = None,
     select_by: Annotated[Literal["bcer", "cer"], Option(help="The measure that chooses.")] = "bcer",
     replay: Annotated[
@@ -73,7 +83,7 @@ def train(
     from heocr_tess.training.settings import TrainSettings
 
     check_name(name)
-    chosen = given(base=base, engine=engine, iterations=iterations, replay=replay)
+    chosen = given(base=base, engine=engine, device=device, iterations=iterations, replay=replay)
     settings = TrainSettings.checked(
         chosen | {"select_by": select_by, "precision": precision, "seed": seed}, ""
     )

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from heocr_tess.choices import EngineName
+from heocr_tess.choices import Device, EngineName
 
 Pages = Annotated[list[Path], Argument(help="Images, folders, PDFs or a fetched book.")]
 Model = Annotated[str, Option(help="A .traineddata file, or an installed or bundled model's name.")]
@@ -15,6 +15,9 @@ Force = Annotated[bool, Option("--force", help="Replace what is already there.")
 Iterations = Annotated[int | None, Option(help="Lines to learn from.  [default: by their number]")]
 EngineChoice = Annotated[
     EngineName | None, Option("--engine", help="[default: torch, if installed]")
+]
+DeviceChoice = Annotated[
+    Device | None, Option("--device", help="For torch; cuda has not been run.  [default: cpu]")
 ]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
 

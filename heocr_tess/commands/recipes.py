@@ -8,7 +8,7 @@ from typer import Argument, Option
 from heocr_base import files
 from heocr_base.errors import InputError
 from heocr_tess.choices import Stage
-from heocr_tess.commands.options import Base, EngineChoice, Iterations, Range, given
+from heocr_tess.commands.options import Base, DeviceChoice, EngineChoice, Iterations, Range, given
 
 
 def run(
@@ -21,6 +21,7 @@ def run(
     out: Annotated[Path | None, Option(help="[default: build/NAME]")] = None,
     until: Annotated[Stage, Option(help="The last stage to run.")] = Stage.TRAINEDDATA,
     engine: EngineChoice = None,
+    device: DeviceChoice = None,
     iterations: Iterations = None,
     base: Base = None,
     rounds: Annotated[int | None, Option(help="Times to align and train.")] = None,
@@ -46,6 +47,7 @@ def run(
         "rounds": rounds,
         "typeset.text": text and text.absolute(),
         "train.engine": engine,
+        "train.device": device,
         "train.iterations": iterations,
         "train.base": str(Path(str(base)).absolute()) if is_file else base,
         "books": page_range

@@ -11,7 +11,6 @@ from heocr_tess.training.settings import TrainSettings
 from heocr_tess.typesetting.copytext import Copy
 
 WORK = "checkpoints"  # In a run's folder: a folder for each job.
-BASE = "base"  # In place of an arm's name.
 START = "start.traineddata"  # In the job's folder: the base, as floats, with the alphabet grown.
 
 

@@ -57,7 +57,7 @@ def prepare(
     # A folder to each set of inputs, so that no old checkpoint can stand in for a new base.
     sizes, digests = [len(held.train), len(held.select), len(held.test)], checker.digests
     typeset = files.fingerprint(list(map(files.sha256, texts))) if texts else None
-    learning = settings.model_dump(exclude={"base", "select_by"})
+    learning = settings.model_dump(exclude={"base", "select_by", "device"})
     work = run / WORK / files.fingerprint(checksum, (sizes, [*digests.values()]), typeset, learning)
     start.save(work / START)
     log.info("%d lines to train on, %d to select on, %d to test on.", *sizes)

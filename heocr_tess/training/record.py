@@ -6,8 +6,8 @@ from importlib.metadata import version
 from typing import Any
 
 from heocr_base import tesseract
-from heocr_tess.training.job import BASE, Checkpoint
-from heocr_tess.training.settings import TrainSettings
+from heocr_tess.training.job import Checkpoint
+from heocr_tess.training.settings import BASE, TrainSettings
 from heocr_tess.training.split import Split
 
 FILE = "run.json"

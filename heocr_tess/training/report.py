@@ -12,7 +12,8 @@ from rapidfuzz.distance import Levenshtein
 
 from alignment.differences import marked
 from heocr_base import files, images
-from heocr_tess.training.job import BASE, Sample
+from heocr_tess.training.job import Sample
+from heocr_tess.training.settings import BASE
 from truth_order import MARKS, from_truth_order
 
 FILES = ("report.html", "MODEL_CARD.md")

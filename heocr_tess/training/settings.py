@@ -2,15 +2,16 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from heocr_base.settings import Name, Settings
 from heocr_base.tesseract import DEFAULT_MODEL
-from heocr_tess.choices import EngineName
+from heocr_tess.choices import Device, EngineName
 
+BASE = "base"  # Stands in place of an arm's name for the untrained model.
 ENGINE_KEYS = {
     "lstmtraining": {"arms", "target_error_rate"},
-    "torch": {"learning_rate", "replay", "precision", "early_stopping"},
+    "torch": {"learning_rate", "replay", "precision", "device", "early_stopping"},
 }
 Positive = Annotated[int, Field(gt=0)]
 
@@ -42,9 +43,19 @@ class TrainSettings(Settings):
     learning_rate: float | None = Field(default=None, gt=0)
     replay: float | None = Field(default=None, ge=0, le=1)
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    device: Device = "cpu"
     early_stopping: bool = True
 
     # A new network, grown from the base's
     height: int | None = Field(default=None, ge=24, le=128)
     widths: tuple[Annotated[int, Field(gt=0, le=1024)], ...] | None = None
     fresh_alphabet: bool = False
+
+    @field_validator("arms")
+    @classmethod
+    def _have_distinct_names(cls, arms: tuple[Arm, ...]) -> tuple[Arm, ...]:
+        # Each names a folder, and some file systems ignore case.
+        names = [BASE, *(arm.name.casefold() for arm in arms)]
+        if taken := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"the name {taken[0]} is taken; give each arm a name of its own")
+        return arms

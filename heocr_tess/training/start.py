@@ -1,6 +1,6 @@
 """The model that training starts from."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from heocr_read.model import Model
 from heocr_read.model.reshape import widened, with_height
@@ -20,9 +20,17 @@ def reshaped(base: Model, settings: TrainSettings) -> Model:
     if settings.widths:
         model = widened(model, settings.widths, settings.seed)
     if settings.config:
-        rows = (f"{variable} {value}\n" for variable, value in settings.config.items())
-        model = model.with_component(Component.CONFIG, "".join(rows).encode())
+        model = _with_config(model, settings.config)
     return model
+
+
+def _with_config(model: Model, config: Mapping[str, object]) -> Model:
+    """Set Tesseract variables in the model's config, and keep those that are not named."""
+    names = {name.encode() for name in config}
+    rows = model.components.get(Component.CONFIG, b"").splitlines()
+    rows = [row for row in rows if names.isdisjoint(row.split()[:1])]
+    rows += [f"{name} {value}".encode() for name, value in config.items()]
+    return model.with_component(Component.CONFIG, b"".join(row + b"\n" for row in rows))
 
 
 def able_to_write(model: Model, characters: Iterable[str]) -> Model:

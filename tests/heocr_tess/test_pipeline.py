@@ -136,6 +136,8 @@ def test_the_print_recipe_builds_a_model_like_the_bundled_one(text, tmp_path):
         ('role = "select"', 'role = "dev"', "books.6.role"),
         ("100_000", "-1", "train.iterations"),
         ('name = "citron"', 'name = "../x"', "books.2.name: use only letters"),
+        ('"lr1e4"', '"LRdef"', "train.arms: the name lrdef is taken"),
+        ('"lr1e4"', '"base"', "train.arms: the name base is taken"),
         ("[align]", "[align", "not valid TOML"),
     ],
 )

@@ -22,6 +22,7 @@ from heocr_tess.training.lstmeval import EvaluationSet
 from heocr_tess.training.preparation import Lines, prepare
 from heocr_tess.training.run import Run, train
 from heocr_tess.training.settings import TrainSettings
+from heocr_tess.training.start import reshaped
 
 ITERATIONS = {"lstmtraining": 200, "torch": 1300}
 HALF_WAY = {"lstmtraining": "*/lrdef/state.json", "torch": "*/state.pt"}
@@ -156,3 +157,12 @@ def test_one_book_given_twice_is_not_selected_on(aligned, lines, tmp_path, caplo
     train(Run("mine", tmp_path / "run", Lines([aligned], [lines]), settings), Stage.LSTMF)
     assert "its text is also learnt" in caplog.text and "so few lines" in caplog.text
     assert "replay is a setting of the torch engine" in caplog.text
+
+
+def test_a_config_key_joins_the_bases_config():
+    config = b"# A comment\nfirst 1\nsecond\t2\nsecond_too 3"
+    base = Model.load(tesseract.find_model("heb")).with_component(Component.CONFIG, config)
+    start = reshaped(base, TrainSettings(config={"second": 5, "third": 0.5}))
+    assert start.components[Component.CONFIG] == (
+        b"# A comment\nfirst 1\nsecond_too 3\nsecond 5\nthird 0.5\n"
+    )

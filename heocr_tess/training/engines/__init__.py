@@ -49,5 +49,7 @@ def choose_engine(settings: TrainSettings, *, typesets: bool = False) -> EngineN
     engine = settings.engine or ("torch" if has_torch else "lstmtraining")
     if typesets and engine != "torch":
         raise InputError("Only the torch engine typesets lines as it trains. Use --engine torch.")
+    if settings.device != "cpu" and engine != "torch":
+        raise InputError("Only the torch engine can use a GPU. Use --engine torch or --device cpu.")
     tesseract.require("tesseract", "lstmeval", *["lstmtraining"] * (engine == "lstmtraining"))
     return engine

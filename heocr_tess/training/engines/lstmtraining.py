@@ -13,10 +13,10 @@ from heocr_base.errors import ToolError
 from heocr_base.parallel import each, progress
 from heocr_read.model import Model
 from heocr_read.model.traineddata import Component
-from heocr_tess.training.job import BASE, START, Checkpoint, Job
+from heocr_tess.training.job import START, Checkpoint, Job
 from heocr_tess.training.lstmeval import stop_on_bad_line
 from heocr_tess.training.lstmf import write_list, write_lstmf
-from heocr_tess.training.settings import Arm
+from heocr_tess.training.settings import BASE, Arm
 
 _START_NETWORK = "start.lstm"
 _TRAIN_LIST = "train.list"

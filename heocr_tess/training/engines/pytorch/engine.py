@@ -13,7 +13,8 @@ from heocr_tess.training.engines.pytorch.optimiser import Optimiser
 from heocr_tess.training.engines.pytorch.schedule import Schedule, iterations
 from heocr_tess.training.engines.pytorch.scorer import scoring
 from heocr_tess.training.engines.pytorch.state import State
-from heocr_tess.training.job import BASE, START, Checkpoint, Job
+from heocr_tess.training.job import START, Checkpoint, Job
+from heocr_tess.training.settings import BASE
 from heocr_tess.typesetting.copytext import SPECIMEN, Copy
 from heocr_tess.typesetting.lines import Typesetter
 from heocr_tess.typesetting.niqqud import VOWELS
@@ -40,16 +41,15 @@ def train(job: Job) -> list[Checkpoint]:
     settings, state_file = job.settings, job.folder / "state.pt"
     fewest = iterations(job)
     with ExitStack() as stack:
-        here = stack.enter_context(machine(settings.precision))
+        here = stack.enter_context(machine(settings.precision, settings.device))
         log.info("Training on %s.", here)
         network = Network(job.start, here.device, here.precision)
         optimiser = Optimiser(network)
         feed = feed_for(job, batch=max(8 * here.workers, 16 if fewest < 4000 else 32))
-        saved = State.load(state_file, optimiser) if state_file.exists() else None
+        saved = State.load(state_file, optimiser)
         if saved and _is_over(saved, job):
             return saved.scored
         first = saved.learnt // feed.batch if saved else 0
-        # The workers are forked before the scorer starts its threads.
         learn = stack.enter_context(learning(network, optimiser, feed, here, first))
         scorer = stack.enter_context(scoring(network, job.select, here, job.folder / "scratch"))
         base = saved.scored[0].score if saved else scorer.score(optimiser.weights)

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from heocr_tess.training.engines.pytorch.feed import Example, Feed
 from heocr_tess.training.engines.pytorch.gradient import gradients
-from heocr_tess.training.engines.pytorch.machine import Machine, take_one_core
+from heocr_tess.training.engines.pytorch.machine import Machine, set_up_worker
 from heocr_tess.training.engines.pytorch.memory import Heap, shared
 from heocr_tess.training.engines.pytorch.network import Network
 from heocr_tess.training.engines.pytorch.optimiser import Optimiser
@@ -24,9 +24,9 @@ def learning(
     network: Network, optimiser: Optimiser, feed: Feed, machine: Machine, first_step: int = 0
 ) -> Iterator[Callable[[int, float], None]]:
     """Start the workers and yield `learn(step, rate)`, which runs one optimiser step."""
-    gradient_buffers = [
-        shared(each.new_zeros(machine.workers, *each.shape)) for each in optimiser.weights
-    ]
+    gradient_buffers = [each.new_zeros(machine.workers, *each.shape) for each in optimiser.weights]
+    for tensor in (*optimiser.state(), *gradient_buffers):
+        shared(tensor, machine.start_method)
     worker = partial(_Worker, network, optimiser, feed, gradient_buffers, first_step)
     with worker_pool(worker, machine.workers, machine.start_method) as pool:
 
@@ -49,7 +49,7 @@ class _Worker:
         step: int,
         rank: int,
     ) -> None:
-        take_one_core()
+        set_up_worker()
         self._network, self._optimiser = network, optimiser
         self._buffers, self._rank, self._workers = gradient_buffers, rank, len(gradient_buffers[0])
         self._heap = Heap(_SLACK // self._workers)

@@ -9,12 +9,16 @@ from dataclasses import dataclass
 import torch
 from threadpoolctl import threadpool_limits
 
+from heocr_base.errors import ToolError
 from heocr_base.parallel import cores
+from heocr_tess.choices import Device
 from heocr_tess.training.engines.pytorch.memory import keep_freed_memory
 
 log = logging.getLogger(__name__)
 
 _MAX_WORKERS = 4  # More would pass 2 GB, and leave each too few lines to be efficient.
+# With any of these oneDNN has bfloat16 kernels: AVX-512, AVX2 with bfloat16 conversion, or Arm's.
+_BFLOAT16_FEATURES = ("avx512_bw", "avx_ne_convert", "bf16")
 
 
 @dataclass(frozen=True)
@@ -30,35 +34,45 @@ class Machine:
 
     def __str__(self) -> str:
         where = "the GPU" if self.device.type == "cuda" else f"{self.workers} cores"
-        return f"{where} in {str(self.precision).removeprefix('torch.')}"
+        return f"{where}, with {str(self.precision).removeprefix('torch.')} arithmetic"
 
 
 @contextmanager
-def machine(precision: str) -> Iterator[Machine]:
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    if precision == "auto":
-        # Without these instructions bfloat16 is emulated, and slower than float32.
-        native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-        precision = "bfloat16" if native else "float32"
-    elif precision == "bfloat16" and device.type == "cpu" and not _has_bfloat16_kernels():
-        log.warning("This processor has no bfloat16 arithmetic, so float32 is used.")
-        precision = "float32"
+def machine(precision: str, device: Device = "cpu") -> Iterator[Machine]:
+    """Choose the arithmetic and the number of workers, with one thread to each for the block."""
+    if device == "cuda" and not torch.cuda.is_available():
+        raise ToolError(
+            "PyTorch finds no CUDA GPU. Install a CUDA build of PyTorch, or use --device cpu."
+        )
     threads_before = torch.get_num_threads()
     try:
         with threadpool_limits(1):
             torch.set_num_threads(1)
-            yield Machine(device, getattr(torch, precision), min(cores(), _MAX_WORKERS))
+            workers = min(cores(), _MAX_WORKERS)
+            yield Machine(torch.device(device), _dtype(precision, device), workers)
     finally:
         torch.set_num_threads(threads_before)
 
 
+def _dtype(precision: str, device: Device) -> torch.dtype:
+    if precision == "auto":
+        # Without these instructions bfloat16 is emulated, and slower than float32.
+        is_native = device == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16")
+        return torch.bfloat16 if is_native else torch.float32
+    if precision == "bfloat16" and device == "cpu" and not _has_bfloat16_kernels():
+        log.warning("This processor has no bfloat16 arithmetic, so float32 is used.")
+        return torch.float32
+    return getattr(torch, precision)
+
+
 def _has_bfloat16_kernels() -> bool:
-    """Without oneDNN's, PyTorch falls back on loops so slow that a run seems to hang."""
-    return torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    """Without oneDNN's kernels, PyTorch falls back on loops so slow that a run seems to hang."""
+    features = torch.cpu.get_capabilities()
+    return torch.backends.mkldnn.is_available() and any(map(features.get, _BFLOAT16_FEATURES))
 
 
-def take_one_core() -> None:
-    """Each core gets its own lines, since the matrices are too small to split."""
-    torch.set_num_threads(1)
+def set_up_worker() -> None:
+    """Tune a worker's process. This cannot be undone, so it is never called in the user's own."""
+    torch.set_num_threads(1)  # The matrices are too small to split, so each core gets other lines.
     keep_freed_memory()
     torch.set_flush_denormal(True)  # Fading LSTM gradients would otherwise crawl.

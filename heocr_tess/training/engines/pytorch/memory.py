@@ -6,6 +6,7 @@ import os
 import platform
 from pathlib import Path
 
+import torch
 from torch import Tensor
 
 from heocr_base.errors import ToolError
@@ -16,18 +17,24 @@ _TRIM_THRESHOLD, _MMAP_MAX, _ARENA_MAX = -1, -4, -8  # glibc's names for mallopt
 _KERNELS_KEPT = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "64", "LRU_CACHE_CAPACITY": "32"}
 
 
-def shared(tensor: Tensor) -> Tensor:
+def shared(tensor: Tensor, start_method: str) -> Tensor:
+    """Move a tensor, in place, into memory that workers started in this way will share."""
+    if start_method == "fork":
+        # PyTorch's own shared memory is in /dev/shm, of which Docker gives only 64 MB.
+        memory = torch.frombuffer(mmap.mmap(-1, tensor.nbytes), dtype=tensor.dtype)
+        tensor.data = memory.view(tensor.shape).copy_(tensor)
+        return tensor
     try:
         return tensor.share_memory_()
     except RuntimeError as error:
         raise ToolError(
             f"There is too little shared memory for this network ({error}). "
-            "Enlarge /dev/shm; in Docker, use --shm-size=1g."
+            "Use --device cpu, or enlarge /dev/shm: in Docker, with --shm-size=1g."
         ) from None
 
 
 def keep_freed_memory() -> None:
-    """Otherwise each step maps, faults in and unmaps its buffers, which halves the speed."""
+    """Stop glibc from unmapping each step's buffers, which would halve the speed."""
     for variable, count in _KERNELS_KEPT.items():
         os.environ.setdefault(variable, count)
     if _GLIBC:
@@ -40,7 +47,7 @@ class Heap:
         self._slack, self._limit = slack, 0
 
     def tidy(self) -> None:
-        """What is kept fragments, so it is handed back once it has grown by `slack` bytes."""
+        """Hand freed memory back once the process has grown by `slack` bytes, as it fragments."""
         if _GLIBC and _resident() > self._limit:
             _GLIBC.malloc_trim(0)
             self._limit = _resident() + self._slack

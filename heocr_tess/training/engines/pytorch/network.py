@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from heocr_read.model import Model
 from heocr_read.model.plan import Plan
@@ -52,8 +53,8 @@ class Network:
         kernels = weights[0, :, :-1].reshape(-1, width, height).mT.flatten()
         kernels = kernels.view(-1, height, width, 1).permute(0, 3, 1, 2)
         pixels = self._tensor(canvas).to(self.precision)[:, None]
-        responses = torch.conv2d(pixels, kernels, weights[0, :, -1].contiguous())
-        return torch.max_pool2d(responses, plan.pool[::-1]).tanh().permute(2, 3, 0, 1)
+        responses = functional.conv2d(pixels, kernels, weights[0, :, -1].contiguous())
+        return functional.max_pool2d(responses, plan.pool[::-1]).tanh().permute(2, 3, 0, 1)
 
     def lstm(self, weights: Tensor, sequence: Tensor, last_only: bool) -> Tensor:
         units, inputs = weights.shape[1], sequence.shape[2]

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from heocr_tess.training.engines.pytorch.memory import shared
 from heocr_tess.training.engines.pytorch.network import Network
 
 _MOMENTUM, _ADAM_BETA2 = 0.9, 0.99
@@ -17,7 +16,7 @@ _QUINTIC = (3.4445, -4.7750, 2.0315)  # Jordan et al.'s Newton-Schulz coefficien
 
 
 class Optimiser:
-    """Each gate is updated on its own, in shared memory, so processes can share the work."""
+    """Each gate is updated on its own and in place, so that processes can share the work."""
 
     def __init__(self, network: Network) -> None:
         self.weights = weights = network.weights()
@@ -30,8 +29,6 @@ class Optimiser:
         self._sizes = [float(matrix.std()) for matrix in weights]
         self._momenta = [torch.zeros_like(matrix) for matrix in weights]
         self._variances = [torch.zeros_like(matrix) for matrix in weights]
-        for tensor in self.state():
-            shared(tensor)
 
     def state(self) -> list[Tensor]:
         return [*self.weights, *self.averaged, *self._momenta, *self._variances]

@@ -1,13 +1,16 @@
-"""Reads the selection lines in-process, without a dictionary, as lstmeval does."""
+"""Reads the selection lines with PyTorch, without a dictionary, as lstmeval does."""
 
 import io
 import shutil
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from heocr_base import files
@@ -16,63 +19,79 @@ from heocr_base.parallel import chunks
 from heocr_read.model.line_input import batch, network_input
 from heocr_read.model.plan import best_path
 from heocr_tess.scoring.metrics import Score
-from heocr_tess.training.engines.pytorch.machine import Machine, take_one_core
+from heocr_tess.training.engines.pytorch.machine import Machine, set_up_worker
 from heocr_tess.training.engines.pytorch.memory import Heap
 from heocr_tess.training.engines.pytorch.network import Network
+from heocr_tess.training.engines.pytorch.workers import WorkerPool, worker_pool
 from heocr_tess.training.job import Sample
 from truth_order import to_truth_order
 
+Batch = Sequence[tuple[int, Sample]]  # Lines of like width, each with its place among all.
 _BATCH = 16
-_SLACK = 200_000_000  # Bytes.
+_SLACK = 200_000_000  # Freed bytes that the workers may keep between them.
 
 
 @contextmanager
 def scoring(
     network: Network, samples: Sequence[Sample], machine: Machine, scratch: Path
 ) -> Iterator["Scorer"]:
-    """The lines are prepared once and wait in `scratch`, so memory does not grow with them."""
+    """Start the workers. The lines wait in `scratch`, so that memory does not grow with them."""
+    widest_first = sorted(enumerate(samples), key=lambda numbered: -numbered[1].aspect)
+    worker = partial(_Worker, network, chunks(widest_first, _BATCH), scratch, machine.workers)
     scratch.mkdir(parents=True, exist_ok=True)
-    pool = ThreadPoolExecutor(machine.workers, initializer=take_one_core)
     try:
-        yield Scorer(network, samples, pool, scratch)
+        with worker_pool(worker, machine.workers, machine.start_method) as pool:
+            pool.run("prepare")
+            yield Scorer(pool, [to_truth_order(sample.text) for sample in samples])
     finally:
-        pool.shutdown(cancel_futures=True)
         shutil.rmtree(scratch)
 
 
+@dataclass(frozen=True)
 class Scorer:
-    def __init__(
-        self, network: Network, samples: Sequence[Sample], pool: Executor, scratch: Path
-    ) -> None:
-        self._network, self._pool, self._scratch = network, pool, scratch
-        self._heap = Heap(_SLACK)
-        self._order = np.argsort([-sample.aspect for sample in samples], kind="stable")
-        self._labels = [to_truth_order(sample.text) for sample in samples]
-        groups = chunks([samples[position] for position in self._order], _BATCH)
-        self._lengths = list(self._pool.map(self._prepare, range(len(groups)), groups))
+    pool: WorkerPool
+    labels: Sequence[str]
 
     def score(self, weights: Sequence[Tensor]) -> Score:
-        return Score.of(self._labels, self.readings(weights))
+        return Score.of(self.labels, self.readings(weights))
 
     def readings(self, weights: Sequence[Tensor]) -> list[str]:
-        """In label order."""
-        groups = self._pool.map(lambda n: self._read(n, weights), range(len(self._lengths)))
-        by_width = [reading for group in groups for reading in group]
-        return [by_width[position] for position in self._order.argsort()]
+        """Return what the network reads in each line, with the characters in label order."""
+        # Sent as arrays, since PyTorch would move tensors into /dev/shm.
+        shares = self.pool.run("read", [matrix.numpy() for matrix in weights])
+        return [reading for _, reading in sorted(chain.from_iterable(shares))]
 
-    def _prepare(self, number: int, group: Sequence[Sample]) -> np.ndarray:
+
+class _Worker:
+    """Reads its share of the batches."""
+
+    def __init__(
+        self, network: Network, batches: Sequence[Batch], scratch: Path, workers: int, rank: int
+    ) -> None:
+        set_up_worker()
+        self._network, self._heap = network, Heap(_SLACK // workers)
+        own = range(rank, len(batches), workers)
+        self._batches = {scratch / f"{number}.npz": batches[number] for number in own}
+
+    def prefetch(self) -> bool:
+        return False
+
+    def prepare(self) -> None:
         height, plan = self._network.model.height, self._network.plan
-        lines = [network_input(read_grey(Path(sample.image)), height) for sample in group]
-        np.save(packed := io.BytesIO(), batch(lines, plan.margin).astype(np.float16))
-        files.write(self._scratch / f"{number}.npy", packed.getvalue())
-        return plan.lengths(lines)
+        for path, samples in self._batches.items():
+            lines = [network_input(read_grey(Path(sample.image)), height) for _, sample in samples]
+            canvas = batch(lines, plan.margin).astype(np.float16)
+            np.savez(packed := io.BytesIO(), canvas=canvas, lengths=plan.lengths(lines))
+            files.write(path, packed.getvalue())
 
-    def _read(self, number: int, weights: Sequence[Tensor]) -> list[str]:
-        canvas, lengths = np.load(self._scratch / f"{number}.npy"), self._lengths[number]
-        scores = self._network.scores(weights, canvas, lengths)
-        self._heap.tidy()
-        alphabet, lines = self._network.model.alphabet, scores.numpy().swapaxes(0, 1)
-        paths = (
-            best_path(line[:n], alphabet.blank) for line, n in zip(lines, lengths, strict=True)
-        )
-        return [alphabet.decode(path) for path in paths]
+    def read(self, arrays: Sequence[np.ndarray]) -> list[tuple[int, str]]:
+        weights, alphabet = list(map(torch.from_numpy, arrays)), self._network.model.alphabet
+        readings = []
+        for path, samples in self._batches.items():
+            with np.load(path) as saved:
+                canvas, lengths = saved["canvas"], saved["lengths"]
+            scores = self._network.scores(weights, canvas, lengths).numpy().swapaxes(0, 1)
+            for (number, _), line, length in zip(samples, scores, lengths, strict=True):
+                readings.append((number, alphabet.decode(best_path(line[:length], alphabet.blank))))
+            self._heap.tidy()
+        return readings

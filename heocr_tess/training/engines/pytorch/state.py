@@ -24,9 +24,11 @@ class State:
         files.write(path, packed.getvalue())
 
     @classmethod
-    def load(cls, path: Path, optimiser: Optimiser) -> "State":
-        """Read the state, and restore the optimiser's weights and moments from it."""
-        saved = torch.load(path, map_location="cpu")
+    def load(cls, path: Path, optimiser: Optimiser) -> "State | None":
+        """Read the state and restore the optimiser from it, or return None if there is none."""
+        saved = torch.load(path, map_location="cpu") if path.exists() else {}
+        if "learnt" not in saved:
+            return None
         optimiser.restore(saved["tensors"])
         scored = list(map(Checkpoint.from_record, saved["scored"]))
         return cls(saved["learnt"], saved["planned"], scored)

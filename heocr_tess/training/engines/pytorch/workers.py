@@ -24,14 +24,16 @@ class WorkerPool:
     def __init__(self, pipes: list[Connection]) -> None:
         self._pipes = pipes
 
-    def run(self, method: str, *arguments: object) -> None:
-        """Call a method on every worker and wait for them all. A worker's error is raised here."""
+    def run(self, method: str, *arguments: object) -> list[Any]:
+        """Call a method on every worker, and return the results by rank or raise its error."""
         with _reporting_killed_workers():
             for pipe in self._pipes:
                 pipe.send(methodcaller(method, *arguments))
-            failures = [pipe.recv() for pipe in self._pipes]
-        for failure in filter(None, failures):
-            raise failure
+            results = [pipe.recv() for pipe in self._pipes]
+        for result in results:
+            if isinstance(result, Exception):
+                raise result
+        return results
 
 
 @contextmanager
@@ -85,8 +87,7 @@ def _serve(make_worker: Callable[[int], Worker] | None, rank: int, pipe: Connect
                 if parent.sentinel in wait([pipe, parent.sentinel]):
                     return
                 task = pipe.recv()
-                task(worker)
-                pipe.send(None)
+                pipe.send(task(worker))
         except Exception as failure:
             failure.add_note(traceback.format_exc())
             pipe.send(failure)
