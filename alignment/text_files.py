@@ -13,13 +13,25 @@ MAX_BYTES = 200_000_000
 _ENCODINGS = ["utf_8", "utf_16", "cp1255"]
 
 
-def read_text(path: Path) -> str:
+def read_bytes(path: Path) -> bytes:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is over the limit of {MAX_BYTES:,} bytes. Split it into works.")
-    # Niqqud looks like noise to the library's sanity check, so that is switched off.
-    decoded = from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=float("inf")).best()
+    return path.read_bytes()
+
+
+def read_text(path: Path) -> str:
+    return decode(read_bytes(path), path)
+
+
+def decode(content: bytes, where: object) -> str:
+    """Decodes by the first of the accepted encodings that fits. Raises InputError if none does."""
+    # The library's own ranking is not used: to it, niqqud and a short text look like noise.
+    fitting = from_bytes(
+        content, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
+    )
+    decoded = min(fitting, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if decoded is None or "\0" in str(decoded):
-        raise InputError(f"{path} is not UTF-8, UTF-16 or Windows-1255 text. Save it as UTF-8.")
+        raise InputError(f"{where} is not UTF-8, UTF-16 or Windows-1255 text. Save it as UTF-8.")
     return str(decoded)
 
 
