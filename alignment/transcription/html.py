@@ -44,7 +44,7 @@ def parse(markup: str, where: object) -> html.HtmlElement:
 
 def shown_text(root: html.HtmlElement) -> str:
     wikisource.remove_additions(root)
-    trees.drop(filter(_is_unprinted, root.xpath(".//*")))
+    trees.drop(element for element in root.findall(".//*") if _is_unprinted(element))
     return trees.text_of(root, _BLOCKS.split())
 
 

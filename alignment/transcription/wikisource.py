@@ -23,7 +23,7 @@ _EDITORS_SIGNATURE = re.compile("ויקי[ ־-]?עורך")
 def remove_additions(root: html.HtmlElement) -> None:
     """Changes the tree in place. HTML from anywhere else is left as it is."""
     if any(map(root.find_class, _SIGNS)):
-        trees.drop(filter(_is_added, root.xpath(".//*")))
+        trees.drop(element for element in root.findall(".//*") if _is_added(element))
 
 
 def _is_added(element: html.HtmlElement) -> bool:

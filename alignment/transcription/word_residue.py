@@ -24,7 +24,7 @@ _RESIDUE = re.compile(
             _END_IF,
             r"\x13[^\x13-\x15]*[\x14\x15]|\x15",  # A field's code, between Word's own delimiters.
             rf"\{{ *{_FIELD} *\}}|(?<![A-Za-z]){_FIELD}",
-            r"(?<![A-Za-z])_?(?:ftn|edn)(?:ref)?\d+",  # The name of a note's anchor.
+            r"\[\^_?ftn\w*\]|(?<![A-Za-z])_?(?:ftn|edn)(?:ref)?\d+",  # The name of a note's anchor.
         ]
     )
 )

@@ -129,7 +129,7 @@ FORMS = {
     "hyphens.txt": "אח¬\r\nת שת\u00ad\nים של¬ וש הע¬רה",
     "fields.txt": 'TOC \\o "1-3" \\h \\z HYPERLINK \\l "_Toc12"אחת PAGEREF _Toc12 \\h '
     "\x13 AUTHOR \x14שתים\x15 { PAGE \\* MERGEFORMAT } < ! [ if ! supportLists ] > שלוש\n"
-    "< ! [ endif ] > < ! [ if ! supportFootnotes ] > [ iv ] < ! [ endif ] > ftn1 הערה",
+    "< ! [ endif ] > < ! [ if ! supportFootnotes ] > [ iv ] < ! [ endif ] > ftn1 הערה[^ftnא]",
     "old-site.txt": "פרויקט בן-יהודה זקוק לעזרתכם .\nלחצו כאן לפרטים .\nאחת שתים\nאיור 1.png\n"
     "שלוש [ מלה מחוקה – הערת פרויקט בן-יהודה ]\nלתוכן הענינים .\nהערה",
 }
