@@ -14,7 +14,7 @@ class Saved(Settings):
     """One file of the book."""
 
     origin: str
-    sha256: str
+    sha256: str  # As it was written. Empty for a text that the user put there or edited.
     width: int | None = None
     height: int | None = None
     revision: int | None = None
@@ -40,10 +40,8 @@ class Source(Settings):
     def of(cls, book: Path) -> "Source":
         return cls.checked(files.read_record(book / FILE), str(book / FILE))
 
-    def updated(self, book: Path, **changes: object) -> "Source":
-        source = self.model_copy(update=changes)
-        files.write_record(book / FILE, source.model_dump(exclude_none=True))
-        return source
+    def save(self, book: Path) -> None:
+        files.write_record(book / FILE, self.model_dump(exclude_none=True))
 
     def terms(self) -> dict[str, object]:
         """What travels on to the lines and the model."""

@@ -45,6 +45,10 @@ class Pipeline:
         self._check(until)
         with files.working_in(self.folder / "books"):
             base = self._base()
+            for book in self.recipe.books:  # Texts first: a wrong selector shows in seconds.
+                if book.ben_yehuda:
+                    folder = self.folder / "books" / book.name
+                    fetch_texts(book.ben_yehuda, folder, services=self._services)
             for book in self.recipe.books:
                 self._fetch(book)
             if until == Stage.FETCH:
@@ -109,8 +113,6 @@ class Pipeline:
 
     def _fetch(self, book: Book) -> None:
         folder, services = self.folder / "books" / book.name, self._services
-        if book.ben_yehuda:
-            fetch_texts(book.ben_yehuda, folder, services=services)
         if book.wikisource:
             fetch_wikisource(book.wikisource, folder, services=services, page_range=book.range)
         if book.source:

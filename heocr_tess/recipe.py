@@ -34,7 +34,7 @@ class Book(Settings):
     ben_yehuda: Strings = ()
     text: Strings = ()
     range: str | None = None
-    width: Positive = 1600
+    width: Positive | None = None
     accept_rights: bool = False
 
     @model_validator(mode="after")

@@ -1,27 +1,25 @@
-"""A BOOK folder: pages/, text/ and source.json. Every fetch can be run again to resume."""
+"""Fetching a book's scans and text. Every fetch can be run again to resume."""
 
-import hashlib
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from PIL import Image
-
 from heocr_base import files
-from heocr_base.errors import InputError, ServiceError
+from heocr_base.errors import InputError
 from heocr_base.parallel import progress
 from heocr_base.ranges import within
 from heocr_base.source import Saved, Source
 from nli_fetch import ben_yehuda, nli, rights, wikisource
-from nli_fetch.iiif import Manifest
+from nli_fetch.folder import BookFolder, RemotePage, open_book
+from nli_fetch.iiif import Manifest, Scan
 from nli_fetch.services import Services
-from nli_fetch.web import Client, Unreachable
+from nli_fetch.web import Client
 
 log = logging.getLogger(__name__)
 
-Download = Callable[[], tuple[bytes, str]]
-_FAILURES_IN_A_ROW = 3
+DEFAULT_WIDTH = 2400  # Pixels: 300 dots an inch across a page of 8 inches.
+_THUMBNAIL_WIDTH = 900  # Under 150 dots an inch across a page of 6 inches.
 
 
 def fetch_scans(
@@ -29,29 +27,42 @@ def fetch_scans(
     book: Path,
     *,
     services: Services | None = None,
-    width: int = 1600,
+    width: int | None = None,
     page_range: str | None = None,
     accept_rights: bool = False,
 ) -> Source:
-    """`source` is an NLI record id, a link to its catalogue, or a IIIF manifest's address."""
+    """Downloads page images into `book`/pages, and returns the book's record.
+
+    `source` is an NLI record id, a link to NLI's catalogue, or a IIIF manifest's address. `width`
+    is the most pixels to ask for; by default, what the folder was begun with, or 2400. Raises
+    RightsError if the licence does not allow it, InputError if the folder holds other pages, and
+    ServiceError if the library fails. A single page that fails is logged and left out.
+    """
     services = services or Services.from_environment()
     record = nli.record_id(source.strip())
     url = f"{services.nli.rstrip('/')}/{record}/manifest" if record else source.strip()
-    origin, request = f"NLI {record}" if record else url, files.fingerprint(width, page_range)
-    with files.working_in(book):
-        saved = _opened(book, origin)
-        if _has(saved, book, request):
-            return saved
-        if saved.width not in (None, width) and any(book.glob("pages/*")):
-            raise InputError(f"{book} already holds pages {saved.width} wide. Use another folder.")
+    origin = f"NLI {record}" if record else url
+    with open_book(book) as folder:
+        folder.refuse_other_book(origin)
+        begun_at = folder.source.width if folder.pages_on_disk() else None
+        width = width or begun_at or DEFAULT_WIDTH
+        if begun_at not in (None, width):
+            raise InputError(f"{book} already holds pages {begun_at} wide. Use another folder.")
+        request = files.fingerprint(width, page_range)
+        if folder.has_pages(request):
+            return folder.source
         client = Client("NLI" if record else "the library", services.delay)
         manifest = Manifest(url, client.json(url))
         from_nli = bool(record) or rights.is_nli(manifest, services.nli)
         rights.check(manifest, from_nli=from_nli, accepted=accept_rights)
         log.info("%s. Rights: %s", manifest.title, rights.stated(manifest))
-        scans = within(list(enumerate(manifest.scans(client.json), 1)), page_range)
-        saved = saved.updated(
-            book,
+        scans = dict(enumerate(manifest.scans(client.json), 1))
+        _refuse_changed_manifest(folder, scans)
+        wanted = {
+            number: RemotePage(scan.origin, partial(scan.download, client, width))
+            for number, scan in within(list(scans.items()), page_range)
+        }
+        folder.record(
             origin=origin,
             width=width,
             title=manifest.title,
@@ -59,35 +70,50 @@ def fetch_scans(
             credit=[rights.NLI_CREDIT] * from_nli + manifest.credit,
             accepted_by_user=not rights.is_open(manifest),
         )
-        wanted = {n: (scan.url, partial(scan.download, client, width)) for n, scan in scans}
-        return _save_pages(saved, book, wanted, request)
+        folder.save()
+        client.announce(len(wanted.keys() - folder.pages_on_disk().keys()))
+        folder.download_pages(wanted, request)
+        _warn_of_thumbnails(folder.source.pages.values(), width)
+        return folder.source
+
+
+def check_texts(selectors: Sequence[str], book: Path, *, services: Services) -> None:
+    """Raises what `fetch_texts` would raise for a bad selector, and writes nothing in `book`."""
+    if not _has_texts(Source.of(book), book, selectors):
+        for _ in ben_yehuda.works(selectors, services):
+            pass
 
 
 def fetch_texts(
     selectors: Sequence[str], book: Path, *, services: Services | None = None
 ) -> Source:
-    """Each selector is a Ben-Yehuda work's id or link, an author's folder, or an edition."""
-    services, request = services or Services.from_environment(), files.fingerprint(selectors)
-    with files.working_in(book):
-        saved = Source.of(book)
-        if saved.text_by_page:
+    """Copies works from Ben-Yehuda's dump into `book`/text, and returns the book's record.
+
+    Each selector is a work's id or link, an author's folder, or words from an edition's
+    description. Works of an earlier selection are removed, unless they have been edited.
+    """
+    services = services or Services.from_environment()
+    with open_book(book) as folder:
+        if folder.source.text_by_page:
             raise InputError(f"{book} has its own text, from Wikisource. Leave out Ben-Yehuda's.")
-        if saved.texts_request == request and all(
-            (book / "text" / n).exists() for n in saved.texts
-        ):
-            return saved
+        if _has_texts(folder.source, book, selectors):
+            return folder.source
         texts = {}
         for origin, content in ben_yehuda.works(selectors, services):
             path = book / "text" / Path(origin).name
-            if not path.exists():  # One that is there may have been corrected by hand.
-                files.write(path, content)
-            texts[path.name] = Saved(origin=origin, sha256=hashlib.sha256(content).hexdigest())
-        for name in saved.texts.keys() - texts.keys():
-            path = book / "text" / name
-            if path.exists() and files.sha256(path) == saved.texts[name].sha256:
-                path.unlink()
-        terms = {"text_rights": ben_yehuda.RIGHTS, "text_credit": ben_yehuda.CREDIT}
-        return saved.updated(book, texts=texts, texts_request=request, **terms)
+            if not path.exists():  # One that is there may have been corrected.
+                folder.output.write(path, content)
+            checksum = files.sha256(path) if folder.output.owns(path) else ""
+            texts[path.name] = Saved(origin=origin, sha256=checksum)
+        for name in folder.source.texts.keys() - texts.keys():
+            folder.output.remove(book / "text" / Path(name).name)
+        folder.record(
+            texts=texts,
+            texts_request=files.fingerprint(selectors),
+            text_rights=ben_yehuda.RIGHTS,
+            text_credit=ben_yehuda.CREDIT,
+        )
+        return folder.source
 
 
 def fetch_wikisource(
@@ -98,76 +124,90 @@ def fetch_wikisource(
     services: Services | None = None,
     page_range: str | None = None,
 ) -> Source:
-    """An Index's proofread pages, or the given revisions of its pages, with their text."""
+    """Downloads an Index's proofread pages with their text, and returns the book's record.
+
+    `index` is the Index's link, its title or its file's name. With `revisions`, those revisions of
+    its pages are taken instead, with images as wide as R6 was scored on.
+    """
     services = services or Services.from_environment()
-    index = wikisource.index_title(index) or f"מפתח:{index}"
-    request = files.fingerprint(revisions, page_range)
-    with files.working_in(book):
-        saved = _opened(book, index)
-        if _has(saved, book, request):
-            return saved
-        wiki = wikisource.Wiki(services.wikisource, services.delay)
+    chosen = wikisource.find_index(index) or wikisource.Index(f"מפתח:{index}")
+    request = files.fingerprint(revisions, page_range, *[wikisource.R6_WIDTH] * bool(revisions))
+    with open_book(book) as folder:
+        folder.refuse_other_book(chosen.origin)
+        if folder.source.texts_request:
+            raise InputError(
+                f"{book} holds Ben-Yehuda's text, and Wikisource brings its own. Use one."
+            )
+        if folder.has_pages(request):
+            return folder.source
+        wiki = wikisource.Wiki(chosen, services)
         if revisions:
             pages = within(list(wiki.pinned(revisions)), page_range)
         else:
-            pages = list(wiki.proofread(within(wiki.titles(index), page_range)))
+            pages = list(wiki.proofread(within(wiki.titles(), page_range)))
         if not pages:
             raise InputError(
-                f"{index} has no proofread pages there. Choose another Index or range."
+                f"{chosen.origin} has no proofread pages there. Choose another Index or range."
             )
-        terms = {"text_rights": wikisource.RIGHTS, "text_credit": wikisource.CREDIT}
-        saved = saved.updated(book, origin=index, title=index, text_by_page=True, **terms)
+        folder.record(
+            origin=chosen.origin,
+            title=chosen.title,
+            text_by_page=True,
+            text_rights=wikisource.RIGHTS,
+            text_credit=chosen.credit,
+        )
+        folder.save()
+        stale = [page for page in pages if _lacks_text(folder, page, pinned=bool(revisions))]
+        wanted = {p.number: RemotePage(p.image, partial(wiki.client.image, p.image)) for p in pages}
+        wiki.client.announce(len(stale) + len(wanted.keys() - folder.pages_on_disk().keys()))
+        _download_texts(folder, wiki, stale)
+        folder.download_pages(wanted, request)
+        return folder.source
+
+
+def _has_texts(source: Source, book: Path, selectors: Sequence[str]) -> bool:
+    is_done = source.texts_request == files.fingerprint(selectors)
+    return is_done and all((book / "text" / name).exists() for name in source.texts)
+
+
+def _text_path(folder: BookFolder, page: wikisource.ProofreadPage) -> Path:
+    return folder.path / "text" / f"{page.number:05}.html"
+
+
+def _lacks_text(folder: BookFolder, page: wikisource.ProofreadPage, *, pinned: bool) -> bool:
+    path = _text_path(folder, page)
+    known = folder.source.texts.get(path.name) if path.exists() else None
+    return not known or (pinned and known.revision != page.revision)
+
+
+def _download_texts(
+    folder: BookFolder, wiki: wikisource.Wiki, pages: Sequence[wikisource.ProofreadPage]
+) -> None:
+    folder.output.check(_text_path(folder, page) for page in pages)
+    with progress("Fetching text", len(pages), "page") as bar:
         for page in pages:
-            path = book / "text" / f"{page.number:05}.html"
-            known = saved.texts.get(path.name)
-            if not (path.exists() and known and (known.revision == page.revision or not revisions)):
-                files.write(path, wiki.html(page))
-                text = Saved(origin=page.title, sha256=files.sha256(path), revision=page.revision)
-                saved = saved.updated(book, texts=saved.texts | {path.name: text})
-        wanted = {p.number: (p.image, partial(wiki.client.image, p.image)) for p in pages}
-        return _save_pages(saved, book, wanted, request)
-
-
-def _opened(book: Path, origin: str) -> Source:
-    saved = Source.of(book)
-    if saved.origin != origin and any(book.glob("pages/*")):
-        held = f"the pages of {saved.origin}" if saved.origin else "other pages"
-        raise InputError(f"{book} already holds {held}. Fetch into another folder.")
-    return saved
-
-
-def _has(saved: Source, book: Path, request: str) -> bool:
-    present = all((book / "pages" / name).exists() for name in saved.pages)
-    present &= all((book / "text" / name).exists() for name in saved.texts if saved.text_by_page)
-    return saved.pages_request == request and present and bool(saved.pages)
-
-
-def _save_pages(
-    saved: Source, book: Path, wanted: Mapping[int, tuple[str, Download]], request: str
-) -> Source:
-    """Files are named by position alone: nothing that a server says becomes a path."""
-    on_disk = {path.stem: path for path in book.glob("pages/[0-9]*")}
-    pages = {name: page for name, page in saved.pages.items() if Path(name).stem in on_disk}
-    failures, complete = 0, True
-    with progress("Fetching", len(wanted), "page") as bar:
-        for number, (url, download) in wanted.items():
+            folder.output.write(path := _text_path(folder, page), wiki.html(page))
+            text = Saved(origin=page.title, sha256=files.sha256(path), revision=page.revision)
+            folder.record(texts=folder.source.texts | {path.name: text})
             bar.update()
-            path = on_disk.get(f"{number:05}")
-            try:
-                if not path:
-                    content, suffix = download()
-                    files.write(path := book / "pages" / f"{number:05}{suffix}", content)
-            except ServiceError as error:
-                failures, complete = failures + 1, False
-                if isinstance(error, Unreachable) or failures >= min(
-                    _FAILURES_IN_A_ROW, len(wanted)
-                ):
-                    raise
-                log.warning("Page %d is left out until the next run: %s", number, error)
-                continue
-            failures = 0
-            if path.name not in pages:
-                with Image.open(path) as image:
-                    size = {"width": image.width, "height": image.height}
-                pages[path.name] = Saved(origin=url, sha256=files.sha256(path), **size)
-    return saved.updated(book, pages=pages, pages_request=request if complete else "")
+
+
+def _refuse_changed_manifest(folder: BookFolder, scans: Mapping[int, Scan]) -> None:
+    """Pages may be added at the end. Any other change would put two orders in one folder."""
+    for number, path in sorted(folder.pages_on_disk().items()):
+        known, listed = folder.source.pages.get(path.name), scans.get(number)
+        if known and not (listed and listed.origin == known.origin):
+            raise InputError(
+                f"The library has changed this book since {folder.path} was fetched: page {number} "
+                "is now another image, or none. Fetch it into another folder."
+            )
+
+
+def _warn_of_thumbnails(pages: Iterable[Saved], asked: int) -> None:
+    widths = [page.width for page in pages if page.width]
+    if small := [width for width in widths if width < min(asked, _THUMBNAIL_WIDTH)]:
+        log.warning(
+            "The library gave thumbnails for %d of %d pages: at most %d pixels wide, where %d "
+            "were wanted. They will be read poorly. See whether its site offers a PDF.",
+            *(len(small), len(widths), max(small), asked),
+        )

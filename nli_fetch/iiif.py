@@ -1,37 +1,58 @@
 """IIIF Presentation 2 and 3 manifests, and the images they point to."""
 
+import logging
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from html import unescape
+from math import isqrt
 from typing import Any
 
 from heocr_base.errors import InputError
 from nli_fetch.web import Client, Garbled, Refused
 
+log = logging.getLogger(__name__)
+
+# Read as plain JSON: iiif-prezi3 knows only version 3, and refuses what many libraries publish.
 Document = dict[str, Any]
+
+_LINK = re.compile(r"""<a\s[^<>]*?href\s*=\s*["']([^"']+)""", re.I)
+_REGION = re.compile(r"(?:xywh=(?:pixel:)?)?((?:pct:)?[\d.]+,[\d.]+,[\d.]+,[\d.]+)")
 
 
 @dataclass(frozen=True)
 class Scan:
+    """One page's image, or the part of an image that a canvas shows."""
+
     url: str
     service: str = ""  # An Image API service that can scale, if there is one.
     quality: str = "default"
+    region: str = "full"
+    rotation: str = "0"
+    width: int = field(default=0, compare=False)  # As the manifest states it; 0 if it does not.
+
+    @property
+    def origin(self) -> str:
+        return self.url if self.region == "full" else f"{self.url}#xywh={self.region}"
 
     def download(self, client: Client, width: int) -> tuple[bytes, str]:
-        """Sizes in a manifest can be wrong, so a refusal is what shows a width to be too great."""
+        """Returns the image, at most `width` pixels wide if its server can scale, and its ending.
+
+        Servers refuse or blur a width above the image's. Manifests can state it wrongly, so after
+        a refusal the image's own description is consulted.
+        """
         if self.service:
+            width = min(width, self.width or width)
             with suppress(Refused):
                 return client.image(self._at(width))
             with suppress(Refused, Garbled):
-                real = client.json(f"{self.service}/info.json").get("width")
-                if isinstance(real, int) and real < width:
-                    return client.image(self._at(real))
+                if 0 < (widest := _widest(client.json(f"{self.service}/info.json"))) < width:
+                    return client.image(self._at(widest))
         return client.image(self.url)
 
     def _at(self, width: int) -> str:
-        return f"{self.service}/full/{width},/0/{self.quality}.jpg"
+        return f"{self.service}/{self.region}/{width},/{self.rotation}/{self.quality}.jpg"
 
 
 @dataclass(frozen=True)
@@ -40,7 +61,7 @@ class Manifest:
     document: Document
 
     def __post_init__(self) -> None:
-        kind = _text(self.document.get("type") or self.document.get("@type"))
+        kind = _kind(self.document)
         if kind.endswith("Collection"):
             members = _objects(
                 [self.document.get(key) for key in ("items", "manifests", "members")]
@@ -58,7 +79,9 @@ class Manifest:
 
     @property
     def rights(self) -> list[str]:
-        return list(_strings([self.document.get("license"), self.document.get("rights")]))
+        """The licences' addresses. Some libraries wrap one in a sentence of HTML."""
+        stated = _strings([self.document.get("license"), self.document.get("rights")])
+        return [unescape(link).strip() for one in stated for link in _LINK.findall(one) or [one]]
 
     @property
     def credit(self) -> list[str]:
@@ -70,51 +93,111 @@ class Manifest:
         ]
 
     def scans(self, get: Callable[[str], Document]) -> list[Scan]:
-        """In reading order. `get` fetches the volumes that are given by reference."""
-        bodies = self._bodies_v3() if "items" in self.document else self._bodies_v2(get)
-        scans = list(dict.fromkeys(scan for scan in map(_scan, bodies) if scan.url))
+        """Lists the pages in reading order. `get` fetches the volumes given by reference."""
+        is_version_3 = "items" in self.document
+        canvases = _objects(self.document["items"]) if is_version_3 else self._canvases_v2(get)
+        painted = [_scans_on(canvas) for canvas in canvases]
+        # A second sequence often lists the same pages again, in another order.
+        scans = list(dict.fromkeys(scan for found in painted for scan in found))
         if not scans:
             raise InputError(
                 f"{self.url} lists no page images; the library may not have published its scans. "
                 "Choose another record, or give your own scans to `heocr-tess align`."
             )
+        if len(scans) < len(canvases):
+            log.warning(
+                "%s lists %d pages but only %d images: the rest have none, or the same image as "
+                "another page.",
+                *(self.url, len(canvases), len(scans)),
+            )
         return scans
 
-    def _bodies_v2(self, get: Callable[[str], Document]) -> Iterator[Document]:
-        for sequence in _objects(self.document.get("sequences")):
+    def _canvases_v2(self, get: Callable[[str], Document]) -> list[Document]:
+        canvases, refusals = [], {}
+        sequences = _objects(self.document.get("sequences"))
+        for number, sequence in enumerate(sequences, 1):
             if not sequence.get("canvases") and _id(sequence):
-                volume = get(_id(sequence))
+                try:
+                    volume = get(_id(sequence))
+                except Refused as refusal:
+                    refusals[number] = refusal
+                    continue
                 sequence = _first(volume.get("sequences")) or volume
-            for canvas in _objects(sequence.get("canvases")):
-                yield _first(_first(canvas.get("images")).get("resource"))
-
-    def _bodies_v3(self) -> Iterator[Document]:
-        from iiif_prezi3 import Canvas
-
-        for item in _objects(self.document["items"]):
-            # Only what paints the page is validated: libraries bend the rules for the rest.
-            painting = {key: item.get(key) for key in ("id", "type", "height", "width", "items")}
-            try:
-                canvas = Canvas(**painting).model_dump(mode="json", by_alias=True)
-            except (ValueError, TypeError, AttributeError, KeyError) as error:
-                cause = " ".join(str(error).split())[:200]
-                raise InputError(
-                    f"{self.url} has a canvas that is not valid IIIF 3 ({cause}). Tell the library."
-                ) from error
-            yield _first(_first(_first(canvas.get("items")).get("items")).get("body"))
+            canvases += _objects(sequence.get("canvases"))
+        for number, error in refusals.items():
+            if not canvases:
+                raise error
+            log.warning("Volume %d of %d is left out: %s", number, len(sequences), error)
+        return canvases
 
 
-def _scan(body: Document) -> Scan:
-    body = _first([body.get("default"), body.get("items"), body.get("item")]) or body
-    if _text(body.get("type") or body.get("@type")).endswith(("Sound", "Video", "Text")):
-        return Scan("")
-    service = _first(body.get("service"))
+def _scans_on(canvas: Document) -> list[Scan]:
+    """One scan for each part of the canvas that is painted. Further layers on a part are not."""
+    annotations = _objects(canvas.get("images")) or _objects(
+        [page.get("items") for page in _objects(canvas.get("items"))]
+    )
+    by_part: dict[str, Scan] = {}
+    for annotation in annotations:
+        part = _REGION.search(str(annotation.get("target") or annotation.get("on")))
+        scan = _scan(_first([annotation.get("body"), annotation.get("resource")]), canvas)
+        if scan:
+            by_part.setdefault(part[1] if part else "", scan)
+    return list(by_part.values())
+
+
+def _scan(body: Document, canvas: Document) -> Scan | None:
+    body = _first([body.get("default"), body.get("items"), body.get("item")]) or body  # A Choice.
+    selector = _first(body.get("selector"))
+    if source := body.get("source") or body.get("full"):  # A SpecificResource.
+        body = _first(source) or {"id": source}
+    if _kind(body).endswith(("Sound", "Video", "Text", "TextualBody")):
+        return None
+    service = next(filter(_is_image_service, _objects(body.get("service"))), {})
     profile = _text(service.get("profile"))
-    if not _id(service) or "level0" in profile:
-        return Scan(_id(body))
+    if not service or "level0" in profile:
+        return Scan(_id(body)) if _id(body) else None
+    region = _REGION.fullmatch(_text(selector.get("region") or selector.get("value")))
+    rotation = str(selector.get("rotation"))
+    if not region:
+        width = _size(service, "width") or max(_size(body, "width"), _size(canvas, "width"))
+    else:
+        across = region[1].split(",")[2]
+        width = int(across) if across.isdecimal() and "pct" not in region[1] else 0
     base = _id(service).rstrip("/")
-    is_version_1 = "image-api" in profile or "/image/1/" in profile
-    return Scan(_id(body) or base, base, "native" if is_version_1 else "default")
+    return Scan(
+        url=_id(body) or base,
+        service=base,
+        quality="native" if "image-api" in profile or "/image/1/" in profile else "default",
+        region=region[1] if region else "full",
+        rotation=rotation if re.fullmatch(r"!?[\d.]+", rotation) else "0",
+        width=width,
+    )
+
+
+def _is_image_service(service: Document) -> bool:
+    """Many state no type or profile, so only a service for logging in is ruled out."""
+    described = f"{_kind(service)} {_text(service.get('profile'))}"
+    return bool(_id(service)) and not re.search("^Auth|/api/auth/", described)
+
+
+def _widest(info: Document) -> int:
+    """The greatest width that an info.json allows. Version 2 keeps its limits in the profile."""
+    limits = _first(info.get("profile")) | info
+    width, height = _size(info, "width"), _size(info, "height")
+    bounds = [width, _size(limits, "maxWidth")]
+    if height:
+        tallest = _size(limits, "maxHeight") or _size(limits, "maxWidth")
+        bounds += [tallest * width // height, isqrt(_size(limits, "maxArea") * width // height)]
+    return min(filter(None, bounds), default=0)
+
+
+def _size(resource: Document, key: str) -> int:
+    size = str(resource.get(key))
+    return int(size) if size.isdecimal() else 0
+
+
+def _kind(resource: Document) -> str:
+    return _text(resource.get("type") or resource.get("@type"))
 
 
 def _objects(value: Any) -> list[Document]:

@@ -12,11 +12,12 @@ NLI_CREDIT = "From the collections of the National Library of Israel"
 _OPEN = re.compile(
     r"https?://(www\.)?(creativecommons\.org/(publicdomain/(zero|mark)|licenses/by(-sa)?)"
     r"|rightsstatements\.org/(vocab|page)/(NoC-US|NKC))/\d\.\d(/[\w./-]*)?"
+    r"|https?://(www\.)?creativecommons\.org/(about/(pdm|cc0)|licenses/publicdomain)/?"
 )
 
 
 def is_nli(manifest: Manifest, nli: str) -> bool:
-    """However the record was named: its own address cannot take it past NLI's rule."""
+    """Whether the manifest is NLI's, even if it was given by its address and not its record id."""
     addresses = [manifest.url, *manifest.rights]
     at_nli = (re.match(r"(?i)https?://([^/]*\.)?nli\.org\.il\b", address) for address in addresses)
     return any(at_nli) or (

@@ -1,11 +1,12 @@
-"""Where each service is. HEOCR_NLI and its like in the environment change the defaults."""
+"""Where each service is, and how it is asked. docs/r6.md lists the settings."""
 
-import os
+import re
 from pathlib import Path
 from typing import Any
 
 from platformdirs import user_cache_path
-from pydantic import Field
+from pydantic import Field, field_validator
+from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
 from heocr_base.settings import Settings
 
@@ -13,19 +14,31 @@ RELEASE = "2026-03"
 _DUMP = "projectbenyehuda/public_domain_dump"
 
 
-class Services(Settings):
+class Services(Settings, BaseSettings):
+    """A setting that is not given is taken from HEOCR_NLI and its like in the environment."""
+
+    model_config = SettingsConfigDict(env_prefix="HEOCR_", env_ignore_empty=True, frozen=True)
+
     nli: str = "https://iiif.nli.org.il/IIIFv21"
     # A web address, or a local copy: the zip, or a folder that holds txt/.
     dump: str = f"https://github.com/{_DUMP}/releases/download/{RELEASE}/txt.zip"
     dump_sha256: str = "c7fa0535ca08c18c1068da6fdd4436413dfb4a34aa36eae2ba0c28e2a5171122"
     catalogue: str = f"https://raw.githubusercontent.com/{_DUMP}/{RELEASE}/pseudocatalogue.csv"
     tessdata: str = "https://raw.githubusercontent.com/tesseract-ocr/tessdata_best"
-    wikisource: str = "https://he.wikisource.org/w/api.php"
-    delay: float = Field(default=1.1, ge=0)  # Seconds between requests.
+    wikisource: str = "https://{host}/w/api.php"  # {host} is the Wikisource that a link names.
+    contact: str = ""  # The user's email or web address, which is sent to Wikimedia alone.
+    # Seconds between requests. NLI is known to have passed 2,000 requests at this pace.
+    delay: float = Field(default=1.1, ge=0)
     cache: Path = Field(default_factory=lambda: user_cache_path("heocr-tess"))
 
     @classmethod
-    def from_environment(cls, **chosen: Any) -> "Services":
-        found = {key: os.environ.get(f"HEOCR_{key.upper()}") for key in cls.model_fields}
-        given = {key: value for key, value in found.items() if value}
-        return cls.checked(chosen | given, "services")
+    def from_environment(cls, **defaults: Any) -> "Services":
+        """The environment outranks `defaults`. Raises InputError for a bad value in either."""
+        return cls.checked(defaults | EnvSettingsSource(cls)(), "services")
+
+    @field_validator("contact")
+    @classmethod
+    def _can_be_reached(cls, contact: str) -> str:
+        if contact and not re.fullmatch(r"(?:[!-~]+@|https?://)[!-~]+", contact):
+            raise ValueError("give an email address or a web address, in Latin letters")
+        return contact

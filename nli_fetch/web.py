@@ -2,8 +2,10 @@
 
 import io
 import json
+import logging
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -12,21 +14,28 @@ from urllib.parse import urlsplit
 import requests
 from PIL import Image
 from requests.adapters import HTTPAdapter
+from urllib3 import BaseHTTPResponse
+from urllib3.exceptions import HTTPError, InvalidHeader
 from urllib3.util import Retry
 
 from heocr_base import files
 from heocr_base.errors import ServiceError
 from heocr_base.parallel import progress
 
+log = logging.getLogger(__name__)
+
 MAX_DOCUMENT, MAX_IMAGE, MAX_ARCHIVE = 100_000_000, 200_000_000, 4_000_000_000
-_TIMEOUTS = (4, 90)  # Seconds to connect, and to wait for the next bytes.
+MAX_WAIT = 120  # Seconds. A limit that is counted by the minute has reset well within this.
+_TIMEOUTS = (4, 60)  # Seconds to connect, and to wait for the next bytes.
+# A download is given up if this many seconds bring fewer bytes than this: a sixth of a modem's.
+_TRICKLE_SECONDS, _TRICKLE_BYTES = 30, 30_000
 _ATTEMPTS = 3
 _SUFFIXES = {"JPEG": ".jpg", "MPO": ".jpg", "PNG": ".png", "TIFF": ".tif", "JPEG2000": ".jp2"}
 _SUFFIXES |= {"WEBP": ".webp"}
 
 
-class Unreachable(ServiceError):
-    """No answer at all."""
+class Unavailable(ServiceError):
+    """The service cannot be used now, so there is no point in asking it for the next page."""
 
 
 class Refused(ServiceError):
@@ -37,10 +46,32 @@ class Garbled(ServiceError):
     """An answer that is cut off, or not what was asked for."""
 
 
+class _AnnouncedRetry(Retry):
+    """Logs each wait before a new try, and gives up rather than wait longer than MAX_WAIT."""
+
+    def sleep(self, response: BaseHTTPResponse | None = None) -> None:
+        seconds = min(self.backoff_factor * 2 ** (len(self.history) - 1), MAX_WAIT)
+        cause = f"The server answered {response.status}" if response else "No answer came"
+        with suppress(InvalidHeader):
+            seconds = max(seconds, (self.get_retry_after(response) if response else 0) or 0)
+        if seconds > MAX_WAIT:
+            raise Unavailable(
+                f"{cause}, and asks to be left alone for at least {seconds // 60:,.0f} minutes. "
+                "Run again then to resume."
+            )
+        log.info("%s. Trying again in %.0f s.", cause, seconds)
+        time.sleep(seconds)
+
+
 class Client:
-    def __init__(self, service: str, delay: float) -> None:
+    """Asks one service, leaving `delay` seconds between requests.
+
+    `service` is its name in messages. `contact` goes into the User-Agent header.
+    """
+
+    def __init__(self, service: str, delay: float, contact: str = "") -> None:
         self._service, self._delay, self._next_turn = service, delay, 0.0
-        retry = Retry(
+        retry = _AnnouncedRetry(
             total=6,
             connect=1,
             read=2,
@@ -50,9 +81,16 @@ class Client:
             raise_on_status=False,
         )
         self._session = requests.Session()
-        self._session.headers["User-Agent"] = f"heocr-tess/{version('heocr-tess')} (Hebrew OCR)"
+        agent = f"heocr-tess/{version('heocr-tess')} ({contact or 'Hebrew OCR'})"
+        self._session.headers["User-Agent"] = agent
         for scheme in ("http://", "https://"):
             self._session.mount(scheme, HTTPAdapter(max_retries=retry))
+
+    def announce(self, downloads: int) -> None:
+        """Logs how long the pauses between this many downloads will take."""
+        if (seconds := downloads * self._delay) >= 5:
+            total = f"{seconds / 60:.0f} minutes" if seconds > 90 else f"{seconds:.0f} seconds"
+            log.info("%d downloads, %g s apart, take at least %s.", downloads, self._delay, total)
 
     def json(self, url: str, **query: object) -> dict[str, Any]:
         try:
@@ -64,8 +102,10 @@ class Client:
         return document
 
     def image(self, url: str) -> tuple[bytes, str]:
-        """Its bytes and file ending, once it has decoded to the last row."""
-        for _ in range(_ATTEMPTS):
+        """Returns the image's bytes and file ending, once it has decoded to the last row."""
+        for attempt in range(_ATTEMPTS):
+            if attempt:
+                log.info("%s gave no whole image. Trying again.", url)
             try:
                 data = b"".join(self._chunks(url, MAX_IMAGE))
                 with Image.open(
@@ -96,12 +136,12 @@ class Client:
                 self._check(response, url)
                 declared = response.headers.get("Content-Length", "")
                 size = 0
-                for chunk in response.iter_content(1 << 16):
+                for chunk in _arriving(response, url):
                     size += len(chunk)
                     if max(size, int(declared) if declared.isdecimal() else 0) > limit:
                         raise Refused(f"{url} is over the limit of {limit:,} bytes. Check it.")
                     yield chunk
-        except requests.RequestException as error:
+        except HTTPError as error:
             raise Garbled(f"The download of {url} was cut off. Run again to resume.") from error
         finally:
             self._next_turn = time.monotonic() + self._delay
@@ -112,7 +152,7 @@ class Client:
         except ValueError as error:
             raise Refused(f"{url!r} is not a web address. Check it.") from error
         except requests.RequestException as error:
-            raise Unreachable(
+            raise Unavailable(
                 f"Cannot reach {self._service} at {urlsplit(url).netloc}. Check the connection and "
                 "run again to resume. `make demo` runs the whole pipeline with no network."
             ) from error
@@ -124,3 +164,18 @@ class Client:
         if response.status_code == 429 or response.status_code >= 500:
             raise ServiceError(f"{answer} Run again later to resume.")
         raise Refused(f"{answer} Check the address.")
+
+
+def _arriving(response: requests.Response, url: str) -> Iterator[bytes]:
+    """Yields the body as it comes. A socket's timeout alone lets a byte a minute go on for ever."""
+    since, received = time.monotonic(), 0
+    while chunk := response.raw.read1(1 << 16, decode_content=True):
+        received += len(chunk)
+        if received >= _TRICKLE_BYTES:
+            since, received = time.monotonic(), 0
+        elif time.monotonic() - since > _TRICKLE_SECONDS:
+            raise Unavailable(
+                f"{url} is coming too slowly: {received:,} bytes in {_TRICKLE_SECONDS} seconds. "
+                "Check the connection, and run again later to resume."
+            )
+        yield chunk

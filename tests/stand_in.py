@@ -8,6 +8,7 @@ import threading
 import time
 import zipfile
 from collections import defaultdict
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
@@ -31,13 +32,14 @@ class StandIn(ThreadingHTTPServer):
         "DUMP": "/txt.zip",
         "CATALOGUE": "/pseudocatalogue.csv",
         "TESSDATA": "/tessdata_best",
-        "WIKISOURCE": "/w/api.php",
+        "WIKISOURCE": "/{host}/w/api.php",
     }
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.documents, self.scans, self.wiki_pages, self.requests = {}, {}, [], []
+        self.retry_after = "1"
         self.faults = defaultdict(list)  # A part of a path, and what happens the next times.
 
     def __enter__(self):
@@ -90,15 +92,16 @@ class StandIn(ThreadingHTTPServer):
         return hashlib.sha256(saved.getvalue()).hexdigest()
 
     def add_wiki_page(self, file, number, revision, image, text, quality=4):
-        self.documents[f"/thumb/{revision}.jpg"] = jpeg(image)
-        address = f"//127.0.0.1:{self.server_port}/thumb/{revision}.jpg"
+        path = f"/thumb/6/{revision}.pdf/page{number}-{{}}px-{revision}.pdf.jpg".format
+        self.documents |= dict.fromkeys(map(path, (960, 1280, 2000)), jpeg(image))
+        host = f"//127.0.0.1:{self.server_port}"
         self.wiki_pages.append(
             {
                 "pageid": revision,
                 "title": f"עמוד:{file}/{number}",
                 "proofread": {"quality": quality},
                 "revisions": [{"revid": revision}],
-                "imagesforpage": {"thumbnail": address, "fullsize": address},
+                "imagesforpage": {"thumbnail": host + path(1280), "fullsize": host + path(2000)},
                 "html": '<div class="prp-page-qualityheader quality4">דף זה עבר הגהה</div>'
                 f'<div class="pagetext"><p>{text}</p></div>',
             }
@@ -107,7 +110,7 @@ class StandIn(ThreadingHTTPServer):
     def answer(self, path, query):
         if path in self.documents:
             return 200, self.documents[path]
-        if path == "/w/api.php":
+        if path.endswith("/w/api.php"):
             return 200, self._wiki(query)
         if not (asked := re.fullmatch(r"/IIIFv21/(FL\d+)/(info\.json|full/(\d+|max),?/.*)", path)):
             return 404, b"<html>Not found</html>"
@@ -151,11 +154,19 @@ class Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("Content-Length", str(10**12 if fault == "huge" else len(body)))
         if status == 429:
-            self.send_header("Retry-After", "1")
+            self.send_header("Retry-After", self.server.retry_after)
         self.end_headers()
+        if fault == "trickle":
+            return self._trickle(body)
         self.wfile.write(
             body[: len(body) // 2] if fault == "cut" else body + b" " * 70000 * (fault == "huge")
         )
+
+    def _trickle(self, body):
+        with suppress(ConnectionError):
+            for byte in body:
+                self.wfile.write(bytes([byte]))
+                time.sleep(0.01)
 
     def log_message(self, *_):
         pass

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Option
 
 from heocr_base import files
-from heocr_base.errors import InputError
+from heocr_base.errors import InputError, ServiceError
 from heocr_base.tesseract import DEFAULT_MODEL
 from heocr_tess.commands.options import Force, Model, Pages, Range, given
 
@@ -36,21 +36,36 @@ def fetch(
         Option(help="A work's id or link, an author's folder (p12) or an edition."),
     ] = None,
     dump: Annotated[str | None, Option(help="A local copy of the Ben-Yehuda dump.")] = None,
-    width: Annotated[int, Option(min=1, help="Of the page images, in pixels.")] = 1600,
+    width: Annotated[
+        int | None, Option(min=1, help="The most pixels across a page.  [default: 2400]")
+    ] = None,
     page_range: Range = None,
     accept_rights: Annotated[
         bool,
         Option("--accept-rights", help="You may use this book, though its licence is not open."),
     ] = False,
+    contact: Annotated[
+        str | None, Option(help="Your email address, for which Wikisource allows a faster pace.")
+    ] = None,
 ) -> None:
     """Download a book's scans and its transcription."""
-    from nli_fetch import Services, fetch_scans, fetch_texts, fetch_wikisource
-    from nli_fetch.wikisource import index_title
+    from nli_fetch import (
+        Services,
+        check_texts,
+        fetch_scans,
+        fetch_texts,
+        fetch_wikisource,
+        find_index,
+    )
 
-    services = Services.from_environment().model_copy(update=given(dump=dump))
-    if index_title(source):
+    services = Services.checked(given(dump=dump, contact=contact), "services")
+    if find_index(source):
+        if ben_yehuda:
+            raise InputError("Wikisource's pages bring their own text. Leave out --ben-yehuda.")
         book = fetch_wikisource(source, out, services=services, page_range=page_range)
     else:
+        if ben_yehuda:
+            check_texts(ben_yehuda, out, services=services)
         book = fetch_scans(
             source,
             out,
@@ -62,6 +77,8 @@ def fetch(
     if ben_yehuda:
         book = fetch_texts(ben_yehuda, out, services=services)
     print(f"{out} has {len(book.pages):,} pages and {len(book.texts):,} texts.")
+    if not book.pages_request:
+        raise ServiceError("The pages named above are missing. Run again later to fetch them.")
 
 
 def align(

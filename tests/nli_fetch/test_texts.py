@@ -1,9 +1,12 @@
+import logging
+
 import pytest
 from PIL import Image
-from support import shared
+from support import cli, shared
 
 from heocr_base.errors import InputError, ServiceError
-from nli_fetch import Services, fetch_texts, fetch_wikisource
+from nli_fetch import Services, fetch_texts, fetch_wikisource, find_index
+from nli_fetch.wikisource import Index, delay_for
 
 WORKS = [("p12", 3149, "וילנא: תושיה", "א"), ("p12", 7, "", "ב"), ("p1", 31, 'ורשה, תר"ע', "ג")]
 
@@ -86,3 +89,93 @@ def test_wikisource_gives_proofread_pages_with_their_licence(stand_in, tmp_path)
     ]
     with pytest.raises(InputError, match="no revision 77"):
         fetch_wikisource("ספר ישן.pdf", tmp_path / "c", revisions=[77])
+
+
+def test_a_users_own_copy_of_a_work_is_never_deleted(dump, tmp_path):
+    fetch_texts(["7"], tmp_path / "a")
+    (tmp_path / "b").mkdir()
+    (tmp_path / "a/text").rename(tmp_path / "b/text")
+    fetch_texts(["7"], tmp_path / "b")
+    fetch_texts(["31"], tmp_path / "b")
+    assert (tmp_path / "b/text/m7.txt").exists()
+
+
+@pytest.fixture
+def wiki(stand_in):
+    stand_in.add_wiki_page("a.pdf", 1, 501, Image.new("L", (9, 9)), "שלום")
+    return stand_in
+
+
+@pytest.mark.parametrize(
+    ("pasted", "index"),
+    [
+        ("מפתח:ספר_ישן.pdf", Index("מפתח:ספר ישן.pdf")),
+        ("he.m.wikisource.org/wiki/%D7%9E%D7%A4%D7%AA%D7%97:a.pdf#top", Index("מפתח:a.pdf")),
+        (
+            "https://he.wikisource.org/w/index.php?title=Index:a_b.pdf&oldid=4",
+            Index("Index:a b.pdf"),
+        ),
+        (
+            "https://yi.wikisource.org/wiki/אינדעקס:a.pdf",
+            Index("אינדעקס:a.pdf", "yi.wikisource.org"),
+        ),
+        ("https://wikisource.org/wiki/Index:a.pdf", Index("Index:a.pdf", "wikisource.org")),
+        ("https://library.example/manifest?title=a:b", None),
+        ("990018546440205171", None),
+    ],
+)
+def test_what_users_paste_for_wikisource(pasted, index):
+    assert find_index(pasted) == index
+
+
+def test_a_link_is_followed_to_its_own_wikisource(wiki, tmp_path):
+    source = fetch_wikisource("https://yi.wikisource.org/w/index.php?title=Index:a.pdf", tmp_path)
+    assert wiki.requests[0][0] == "/yi.wikisource.org/w/api.php"
+    assert "yi.wikisource.org" in source.text_credit
+    with pytest.raises(InputError, match="already holds"):
+        fetch_wikisource("Index:a.pdf", tmp_path)
+
+
+def test_pinned_pages_are_as_wide_as_r6s(wiki, tmp_path):
+    assert "-2000px-" in fetch_wikisource("a.pdf", tmp_path).pages["00001.jpg"].origin
+    pinned = fetch_wikisource("a.pdf", tmp_path, revisions=[501])
+    assert "-960px-" in pinned.pages["00001.jpg"].origin and "-960px-" in wiki.requests[-1][0]
+
+
+def test_a_users_text_is_not_replaced_by_wikisources(wiki, tmp_path):
+    (tmp_path / "text").mkdir()
+    (tmp_path / "text/00001.html").write_text("mine")
+    with pytest.raises(InputError, match=r"already holds 00001\.html"):
+        fetch_wikisource("a.pdf", tmp_path)
+    assert (tmp_path / "text/00001.html").read_text() == "mine"
+
+
+def test_the_contact_is_asked_for_and_sent(wiki, tmp_path, caplog):
+    caplog.set_level(logging.INFO)
+    fetch_wikisource("a.pdf", tmp_path / "a")
+    assert "10 requests a minute" in caplog.text and "HEOCR_CONTACT" in caplog.text
+    wiki.requests.clear()
+    done = cli("fetch", "Index:a.pdf", "--out", tmp_path / "b", "--contact", "me@example.org")
+    assert all(agent.endswith("(me@example.org)") for _, agent, _ in wiki.requests)
+    assert "HEOCR_CONTACT" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("contact", "delay", "expected"), [("", 1.1, 6), ("a@b.org", 1.1, 1.1), ("a@b.org", 0, 0.3)]
+)
+def test_wikimedias_pace(contact, delay, expected):
+    services = Services(contact=contact, delay=delay)
+    assert delay_for("https://yi.wikisource.org/w/api.php", services) == expected
+
+
+def test_an_option_outranks_the_environment_and_that_outranks_a_recipe(monkeypatch):
+    monkeypatch.setenv("HEOCR_DELAY", "3")
+    monkeypatch.setenv("HEOCR_CONTACT", "")
+    assert Services(delay=2).delay == 2
+    services = Services.from_environment(delay=2, contact="a@b.org")
+    assert (services.delay, services.contact) == (3, "a@b.org")
+    with pytest.raises(InputError, match="did you mean contact"):
+        Services.from_environment(contcat="a@b.org")
+    monkeypatch.setenv("HEOCR_CONTACT", "ספרן")
+    with pytest.raises(InputError, match="contact: give an email"):
+        Services.from_environment()
