@@ -37,10 +37,10 @@ help:
 	echo "make bench     measure speed and accuracy against peers; BENCH='aligner reader' picks some"
 
 setup: $(VENV)/.ready
-	scripts/system-packages
+	scripts/system-packages $(if $(filter setup,$(MAKECMDGOALS)),all)
 
 $(VENV)/.ready: pyproject.toml
-	scripts/system-packages
+	scripts/system-packages all
 	scripts/python-packages $(PYTHON) $(VENV)
 	touch $@
 

@@ -18,6 +18,10 @@ INSTALL_ADVICE = (
     "Run `make setup`, or install Tesseract 5 with its training tools: "
     "`sudo apt install tesseract-ocr tesseract-ocr-heb` or `brew install tesseract tesseract-lang`."
 )
+UPGRADE_ADVICE = (
+    "Version 5 is needed. On Ubuntu 22.04, run `sudo add-apt-repository ppa:alex-p/tesseract-ocr5` "
+    "and then `sudo apt install tesseract-ocr`; elsewhere, upgrade the system or the package."
+)
 
 # OpenMP slows Tesseract down: one process a core is faster. The limit stays out of this process's
 # own environment, where it would deadlock PyTorch.
@@ -86,7 +90,7 @@ def tessdata() -> Path:
     """The folder in which `tesseract -l NAME` looks."""
     listing = re.search(r'languages in "(.*)"', run("tesseract", "--list-langs"))
     if not listing:
-        raise ToolError(f"Tesseract {version()} does not name its tessdata. {INSTALL_ADVICE}")
+        raise ToolError(f"Tesseract {version()} is too old. {UPGRADE_ADVICE}")
     return Path(listing[1])
 
 

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 
 from heocr_base import tesseract
 from heocr_base.errors import HeocrError
-from heocr_tess.typesetting.catalogue import BOOK, LATIN, MODERN, font_files
+from heocr_tess.typesetting.catalogue import BOOK, LATIN, MODERN, Role, font_files
 
 
 @dataclass(frozen=True)
@@ -23,36 +23,45 @@ class Finding:
 
 
 def examine() -> Iterator[Finding]:
+    """Checks each program, model, typeface and package that a command may need."""
     for program in ("lstmtraining", "lstmeval"):
         yield Finding(program, None if shutil.which(program) else tesseract.INSTALL_ADVICE)
     try:
         yield from _tesseract()
     except HeocrError as error:
         yield Finding("tesseract", str(error))
+    yield _typefaces()
+    advice = "Training is slower without it. Install the `fast` extra, if your system has PyTorch."
+    yield Finding("PyTorch", None if find_spec("torch") else advice, essential=False)
+
+
+def _typefaces() -> Finding:
     kinds = (roles for kind in (BOOK, MODERN, LATIN) for roles in kind.values())
-    wanted = {name for roles in kinds for names in roles for name in names.split()}
-    found = len(wanted & font_files().keys())
+    names = {name for roles in kinds for names in roles for name in names.split()}
+    installed, wanted = len(names & font_files().keys()), len(names)
+    subject = f"{installed} of {wanted} typefaces"
     advice = "Run `make setup`, or install the font packages in docs/typesetting.md."
-    yield Finding(
-        f"{found} of {len(wanted)} typefaces", None if found == len(wanted) else advice, False
-    )
-    advice = "Install the `fast` extra to train ten times faster; `make setup` does."
-    yield Finding("PyTorch", None if find_spec("torch") else advice, False)
+    needed = (" ".join(kind[role]).split() for kind in (BOOK, LATIN) for role in Role)
+    if not all(font_files().keys() & faces for faces in needed):
+        return Finding(subject, f"Training and the demo typeset lines, and need more. {advice}")
+    advice = f"These will do, and more give more varied training lines. {advice}"
+    return Finding(subject, None if installed == wanted else advice, essential=False)
 
 
 def _tesseract() -> Iterator[Finding]:
-    version, folder = tesseract.version(), tesseract.tessdata()
-    is_recent = version.lstrip("v")[:1] not in "34"
-    yield Finding(f"tesseract {version}", None if is_recent else tesseract.INSTALL_ADVICE)
+    folder = tesseract.tessdata()  # Only version 5 names it, so an older one is reported here.
+    yield Finding(f"tesseract {tesseract.version()}")
     advice = "It is not writable, so `heocr-tess install` will use a folder of your own."
-    yield Finding(f"models in {folder}", None if os.access(folder, os.W_OK) else advice, False)
-    for name in ("heb", "eng"):
-        present = (folder / f"{name}.traineddata").exists()
-        yield Finding(
-            f"the stock {name} model", None if present else tesseract.INSTALL_ADVICE, False
-        )
-    installed = (folder / f"{tesseract.DEFAULT_MODEL}.traineddata").exists()
+    is_writable = os.access(folder, os.W_OK)
+    yield Finding(f"models in {folder}", None if is_writable else advice, essential=False)
+
+    def model(name: str, kind: str, advice: str, *, essential: bool = False) -> Finding:
+        is_present = (folder / f"{name}.traineddata").exists()
+        return Finding(f"the {kind} {name} model", None if is_present else advice, essential)
+
+    fetch = "Run `make setup`, or put {}.traineddata from Tesseract's tessdata_fast in that folder."
+    yield model("heb", "stock", fetch.format("heb"))
+    advice = f"Training takes English words from it. {fetch.format('eng')}"
+    yield model("eng", "stock", advice, essential=True)
     advice = "Plain `tesseract` finds it after `heocr-tess install`."
-    yield Finding(
-        f"the bundled {tesseract.DEFAULT_MODEL} model", None if installed else advice, False
-    )
+    yield model(tesseract.DEFAULT_MODEL, "bundled", advice)
