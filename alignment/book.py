@@ -1,10 +1,11 @@
 """A whole book, from pages and text to a LINES folder."""
 
+import logging
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from os import PathLike
 from pathlib import Path
-from statistics import median
+from statistics import fmean, median
 from typing import Any
 
 from alignment import verdicts
@@ -13,18 +14,27 @@ from alignment.corpus import Corpus
 from alignment.differences import Kind
 from alignment.lines import store
 from alignment.lines.cache import Cache, FoundLine, FoundPage, page_key
-from alignment.lines.records import LineRecord
+from alignment.lines.locating import Locator
+from alignment.lines.records import LineRecord, read_lines
 from alignment.lines.store import Summary
+from alignment.lines.stored_pages import (
+    StoredPage,
+    stored_pages,
+    under_stored_names,
+)
 from alignment.placing import Placement, place
 from alignment.settings import AlignSettings
 from alignment.transcription import find_texts, read_work
 from heocr_base import files, tesseract
 from heocr_base.errors import InputError
 from heocr_base.parallel import each
+from heocr_base.ranges import within
 from heocr_base.source import Source
-from heocr_read.pages import find_pages
+from heocr_read.pages import PageImage, find_pages
 from heocr_read.reader import each_page
 from truth_order import strip_marks
+
+log = logging.getLogger(__name__)
 
 Places = str | PathLike[str] | Iterable[str | PathLike[str]]
 _OTHER_EDITION = 0.25  # The share of checked lines that differ in spelling.
@@ -41,35 +51,54 @@ def align_book(
     *,
     settings: AlignSettings | None = None,
     page_range: str | None = None,
+    prune: bool = False,
     scorer: Scorer | None = None,
 ) -> Summary:
-    """With a scorer, a line that Tesseract misreads can still be shown to be right, and kept."""
+    """Labels the lines of `pages` from `text`, and adds them to the LINES folder `out`.
+
+    The lines of other pages that are already in the folder stay, unless `prune` is set. The summary
+    is of the whole folder, and names this run's damaged pages. With a scorer, a line that Tesseract
+    misreads can still be shown to be right, and kept.
+
+    Raises NothingMatches if no line is kept, and InputError for input that cannot be used.
+    """
     settings, folder = settings or AlignSettings(), Path(out)
     pages, text = _paths(pages), _paths(text)
-    scans, texts = find_pages(pages, page_range), find_texts(text)
-    model = tesseract.find_model(settings.model)
-    keys = [page_key(scan, model, prepare=settings.prepare) for scan in scans]
-    inputs = files.fingerprint(scans, keys, files.stamp(texts), settings.model_dump(), repr(scorer))
-    store.refuse_foreign(folder, scans)
+    book, texts = find_pages(pages), find_texts(text)
+    chosen, model = within(book, page_range), tesseract.find_model(settings.model)
+    store.refuse_foreign(folder, [*(page.path for page in book), *texts, model])
     with files.working_in(folder):
         last = files.read_record(folder / store.ABOUT)
+        locator = Locator(folder, (page.path for page in book))
+        stored = {
+            name: locator.with_checksum(name, page) for name, page in stored_pages(last).items()
+        }
+        scans = under_stored_names(chosen, book, stored)
+        keys = [page_key(scan, model, prepare=settings.prepare) for scan in scans]
+        inputs = files.fingerprint(
+            scans, keys, files.stamp(texts), settings.model_dump(), prune, repr(scorer)
+        )
         if (last.get("inputs"), last.get("state")) == (inputs, store.state(folder)):
             summary = Summary(**last["summary"])
         else:
+            if prune:
+                stored = _pruned(stored, scans)
+            source = _source(scans, stored, last, folder)
             corpus, cache = Corpus(map(read_work, texts)), Cache(folder)
-            found = list(
-                each_page(lambda scan: cache.page(scan, model, prepare=settings.prepare), scans)
-            )
+            found, damaged = _found(scans, cache, model, settings)
             lines, findings = _labelled(found, corpus, cache, settings, scorer)
             if not any(line.kept or line.score > 0.8 for line in lines):
                 raise NothingMatches(
                     f"None of the {len(lines):,} lines found in {pages[0]} is in "
                     f"{text[0]}. Check that the text is of this book."
                 )
-            facts = {"inputs": inputs, "settings": settings.model_dump(), **_origins(found)}
-            summary = store.save(
-                folder, lines, facts | {"summary": {"pages": len(found), **findings}}
-            )
+            facts = {
+                "inputs": inputs,
+                "settings": settings.model_dump(),
+                "source": source,
+                "summary": {"damaged": damaged, **findings},
+            }
+            summary = _add_to_folder(folder, found, lines, facts, stored, last)
     if not summary.kept:
         raise NothingMatches(f"{summary}\nNo line was kept. {folder / 'report.html'} shows why.")
     return summary
@@ -79,19 +108,79 @@ def _paths(places: Places) -> list[Path]:
     return [Path(places)] if isinstance(places, str | PathLike) else list(map(Path, places))
 
 
-def _origins(found: Sequence[FoundPage]) -> dict[str, Any]:
-    home = found[0].page.path.parent
-    source = Source.of(home.parent) if home.name == "pages" else Source()
-    pages = {
-        each.page.name: {
-            "path": str(each.page.path),
-            "frame": each.page.frame,
-            "size": each.size,
-            "key": each.key,
-        }
-        for each in found
+def _pruned(stored: dict[str, StoredPage], scans: Sequence[PageImage]) -> dict[str, StoredPage]:
+    if gone := stored.keys() - {scan.name for scan in scans}:
+        log.warning("Removing the lines of pages that are not in this run, such as %s.", min(gone))
+    return {name: page for name, page in stored.items() if name not in gone}
+
+
+def _source(
+    scans: Sequence[PageImage], stored: dict[str, StoredPage], last: dict[str, Any], folder: Path
+) -> dict[str, Any]:
+    """The origin and rights of the folder's lines, of which it can state only one book's."""
+    home = scans[0].path.parent
+    terms = (Source.of(home.parent) if home.name == "pages" else Source()).terms()
+    earlier = last.get("source", {}) if stored.keys() - {scan.name for scan in scans} else {}
+    if terms and earlier and terms.get("origin") != earlier.get("origin"):
+        raise InputError(
+            f"{folder} holds the lines of another book, {earlier.get('origin')}, with rights of "
+            "its own. Align each book into a folder of its own."
+        )
+    return terms or earlier
+
+
+def _found(
+    scans: Sequence[PageImage], cache: Cache, model: Path, settings: AlignSettings
+) -> tuple[list[FoundPage], list[str]]:
+    """The pages that could be opened, and why each of the others could not."""
+
+    def find(scan: PageImage) -> FoundPage | str:
+        return cache.page(scan, model, prepare=settings.prepare)
+
+    results = list(each_page(find, scans, lambda scan, damage: damage))
+    return (
+        [result for result in results if isinstance(result, FoundPage)],
+        [result for result in results if isinstance(result, str)],
+    )
+
+
+def _add_to_folder(
+    folder: Path,
+    found: Sequence[FoundPage],
+    lines: list[LineRecord],
+    facts: dict[str, Any],
+    stored: dict[str, StoredPage],
+    last: dict[str, Any],
+) -> Summary:
+    """Saves this run's lines together with those of the other `stored` pages."""
+    pages = {each.page.name: StoredPage.of(each, folder) for each in found}
+    findings = facts["summary"]
+    if others := stored.keys() - pages.keys():
+        log.info("Pages aligned earlier, such as %s, stay. --prune removes them.", min(others))
+        earlier = [line for line in read_lines(folder) if line.page in others]
+        findings |= _pooled([(findings, lines), (last["summary"], earlier)])
+        in_order = sorted(
+            (stored | pages).items(),
+            key=lambda item: (files.natural_order(item[1].path), item[1].frame),
+        )
+        pages, numbers = dict(in_order), {name: n for n, (name, _) in enumerate(in_order)}
+        lines = sorted([*earlier, *lines], key=lambda line: numbers[line.page])
+    facts["pages"] = {name: asdict(page) for name, page in pages.items()}
+    return store.save(folder, lines, facts | {"summary": findings | {"pages": len(pages)}})
+
+
+def _pooled(runs: Sequence[tuple[dict[str, Any], Sequence[LineRecord]]]) -> dict[str, Any]:
+    """The findings of several runs as one, each weighted by its kept lines."""
+    errors = [
+        (findings["label_error"], kept)
+        for findings, lines in runs
+        if (kept := sum(line.kept for line in lines))
+    ]
+    known = errors and all(error is not None for error, _ in errors)
+    return {
+        "other_edition": any(findings["other_edition"] for findings, _ in runs),
+        "label_error": fmean(*zip(*errors, strict=True)) if known else None,
     }
-    return {"source": source.terms(), "pages": pages}
 
 
 def _labelled(

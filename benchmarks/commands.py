@@ -3,13 +3,12 @@
 import sys
 import textwrap
 from collections.abc import Iterator
-from dataclasses import asdict
 from pathlib import Path
 from random import Random
 
 import numpy as np
 
-from alignment.lines.cache import FOLDER, FoundLine, page_key
+from alignment.lines.cache import Cache, FoundLine, page_key
 from benchmarks.harness import CLI, Figure, corpus, timed
 from heocr_base import files, images, tesseract
 from heocr_read.pages import find_pages
@@ -65,23 +64,19 @@ def _already_read(folder: Path, pages: int, characters: int) -> Path:
     lines = [
         line for work in chance.sample(works, 1 + pages // 55) for line in textwrap.wrap(work, 55)
     ]
-    blank = images.png(np.full((12, 60), 255, np.uint8))
+    blank = np.full((30, 60), 255, np.uint8)
     for number in range(pages):
-        files.write(folder / f"pages/{number}.png", blank)
+        # Pages are known by their content, and bytes after a PNG's end change no pixel.
+        files.write(folder / f"pages/{number}.png", images.png(blank) + b"%d" % number)
     model = tesseract.find_model(tesseract.DEFAULT_MODEL)
     for number, page in enumerate(find_pages([folder / "pages"])):
         key, found = page_key(page, model, prepare=True), []
         for row, line in enumerate(lines[number * _LINES_PER_PAGE :][:_LINES_PER_PAGE]):
             reading = line.replace("ב", "כ", int(row % 10 == 0))
             found.append(
-                asdict(
-                    FoundLine(
-                        (0, row, 60, row + 1), [(0, row), (60, row)], 0, reading, (key, 0, 12, 60)
-                    )
+                FoundLine(
+                    (0, row, 60, row + 1), [(0, row), (60, row)], 0, reading, (key, 0, 12, 60)
                 )
             )
-        files.write(folder / f"lines/{FOLDER}/{key}.png", blank)
-        files.write_record(
-            folder / f"lines/{FOLDER}/{key}.json", {"size": (60, 30), "lines": found}
-        )
+        Cache(folder / "lines").store(key, blank, blank, found)
     return folder

@@ -11,6 +11,10 @@ class InputError(HeocrError):
     exit_code = 2
 
 
+class NewerFormatError(InputError):
+    """A record was written by a later release."""
+
+
 class ToolError(HeocrError):
     """An outside program is missing or failed."""
 
@@ -27,3 +31,9 @@ class RightsError(HeocrError):
     """The stated rights do not allow the download."""
 
     exit_code = 5
+
+
+class DamagedPagesError(HeocrError):
+    """The work is finished, but for some pages that could not be opened."""
+
+    exit_code = 6

@@ -2,18 +2,23 @@
 
 import hashlib
 import json
+import logging
 import os
 import re
 import shutil
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from heocr_base.errors import InputError
+from heocr_base.errors import InputError, NewerFormatError
+
+log = logging.getLogger(__name__)
 
 FORMAT = 1
+_SYSTEM_FOLDERS = (".", "__MACOSX", "lost+found", "@eaDir", "$RECYCLE.BIN")
 _PARTIAL = ".[0-9]*-[0-9]*.partial"
 
 
@@ -35,7 +40,12 @@ def replacing(path: Path) -> Iterator[Path]:
 
 def write(path: Path, content: bytes | str) -> None:
     with replacing(path) as partial:
-        partial.write_bytes(content.encode() if isinstance(content, str) else content)
+        partial.write_bytes(encoded(content))
+
+
+def encoded(content: bytes | str) -> bytes:
+    """Text as UTF-8. A file name's undecodable bytes become escapes, which JSON reads back."""
+    return content.encode(errors="backslashreplace") if isinstance(content, str) else content
 
 
 def copy(source: Path, path: Path) -> None:
@@ -74,13 +84,24 @@ def _parse_record(data: bytes, where: str) -> dict[str, Any]:
     except (ValueError, AttributeError, TypeError) as error:
         raise InputError(f"{where} is not a JSON record. Is it the right file?") from error
     if newer:
-        raise InputError(f"{where} was written by a newer heocr-tess. Upgrade to open it.")
+        raise NewerFormatError(f"{where} was written by a newer heocr-tess. Upgrade to open it.")
     return record
 
 
 def sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def cached_sha256(path: Path) -> str:
+    """As `sha256`, for a file that is asked about often. It is read again once it changes."""
+    status = path.stat()
+    return _sha256_of_version(path, status.st_ino, status.st_size, status.st_ctime_ns)
+
+
+@lru_cache(50_000)
+def _sha256_of_version(path: Path, *version: int) -> str:
+    return sha256(path)
 
 
 def fingerprint(*parts: object) -> str:
@@ -95,14 +116,33 @@ def natural_order(path: Path | str) -> list[str | int]:
 
 
 def files_under(folder: Path, suffixes: Iterable[str], *, deep: bool = True) -> list[Path]:
-    """The files with one of the endings, in any case, in natural order. Hidden ones are not."""
-    endings = tuple(suffixes)
-    found = []
-    for root, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if deep and not name.startswith((".", "__MACOSX"))]
-        visible = (name for name in names if not name.startswith((".", "~$")))
-        found += [Path(root, name) for name in visible if name.lower().endswith(endings)]
+    """The files with one of the endings, in any case, in natural order.
+
+    Hidden files are left out, and links are followed. A folder that cannot be listed is an error.
+    """
+    endings, found, seen = tuple(suffixes), [], {folder.resolve()}
+    for root, folders, names in os.walk(folder, onerror=_refuse_unlisted, followlinks=True):
+        # A folder is entered once, and under its own name rather than a link's.
+        inner = [Path(root, name) for name in folders if not name.startswith(_SYSTEM_FOLDERS)]
+        folders.clear()
+        for path in sorted(inner, key=lambda path: (path.is_symlink(), path)) if deep else ():
+            if path.resolve() not in seen:
+                seen.add(path.resolve())
+                folders.append(path.name)
+        for name in (name for name in names if not name.startswith((".", "~$"))):
+            if name.lower().endswith(endings):
+                found.append(Path(root, name))
+            elif "." not in name and not Path(root, name).exists():
+                log.warning("%s links to nothing, and is passed over.", Path(root, name))
     return sorted(found, key=natural_order)
+
+
+def _refuse_unlisted(error: OSError) -> None:
+    if not isinstance(error, FileNotFoundError | NotADirectoryError):
+        raise InputError(
+            f"The folder {error.filename} cannot be read ({error.strerror}). "
+            "Change its permissions, or move it away."
+        ) from error
 
 
 @contextmanager

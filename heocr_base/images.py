@@ -1,6 +1,7 @@
 """Image files, however they were saved, as 8-bit grey arrays."""
 
 import io
+import struct
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 from PIL import Image, ImageOps
+from PIL.ExifTags import Base as Tag
 
 from heocr_base.errors import InputError
 
@@ -26,9 +28,15 @@ SUFFIXES = (
     ".webp",
     ".pnm",
     ".pgm",
+    ".pbm",
+    ".ppm",
 )
 MAX_PIXELS = 170_000_000  # An A2 sheet at 600 dpi has 139 million.
+MAX_JPEG_SIDE = 65_500  # libjpeg's limit.
+# What Pillow raises for a damaged file.
+DAMAGE = (OSError, ValueError, SyntaxError, EOFError, TypeError, LookupError, struct.error)
 
+warnings.filterwarnings("ignore", module="PIL.TiffImagePlugin")  # Damage is reported by page.
 warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # MAX_PIXELS is checked instead.
 cv2.setNumThreads(1)  # Callers spread whole pages and lines over the cores.
 
@@ -40,7 +48,7 @@ def opened(path: Path) -> Iterator[Image.Image]:
             yield image
     except Image.DecompressionBombError:
         raise _too_large(path) from None
-    except (OSError, ValueError, SyntaxError, EOFError, TypeError) as error:
+    except DAMAGE as error:
         raise InputError(
             f"{path} is not a readable image ({error}). Save it again, as PNG or JPEG."
         ) from error
@@ -49,15 +57,36 @@ def opened(path: Path) -> Iterator[Image.Image]:
 def read_grey(path: Path, frame: int = 0) -> Pixels:
     with opened(path) as image:
         image.seek(frame)
-        if image.width * image.height > MAX_PIXELS:
-            raise _too_large(path)
-        ImageOps.exif_transpose(image, in_place=True)
-        if image.mode.startswith("I"):  # Pillow would clip 16 bits instead of scaling them.
-            return (np.asarray(image) >> 8).astype(np.uint8)
-        if image.has_transparency_data:
-            paper = Image.new("RGBA", image.size, "white")
-            image = Image.alpha_composite(paper, image.convert("RGBA"))
-        return np.asarray(image.convert("L"))
+        return grey(image, path)
+
+
+def grey(image: Image.Image, path: Path) -> Pixels:
+    """The open image's current frame, turned as its EXIF orientation says."""
+    if image.width * image.height > MAX_PIXELS:
+        raise _too_large(path)
+    image.draft("L", None)  # A JPEG's colour is then never decoded.
+    ImageOps.exif_transpose(image, in_place=True)
+    if image.mode.startswith(("I", "F")):
+        return _eight_bits(image)
+    if image.has_transparency_data:
+        paper = Image.new("RGBA", image.size, "white")
+        image = Image.alpha_composite(paper, image.convert("RGBA"))
+    return np.asarray(image if image.mode == "L" else image.convert("L"))
+
+
+def _eight_bits(image: Image.Image) -> Pixels:
+    """Scales 16 or 32 bits by the range in use, where Pillow would clip them."""
+    values, tags = np.asarray(image), getattr(image, "tag_v2", {})
+    if image.mode == "I" and tags.get(Tag.SampleFormat, (1,)) == (1,):
+        values = values.view(np.uint32)  # Pillow takes unsigned samples for signed ones.
+    if values.dtype.kind == "u":
+        pixels = (values >> max(0, int(values.max()).bit_length() - 8)).astype(np.uint8)
+    else:
+        values = np.nan_to_num(values.astype(np.float32), posinf=0, neginf=0)
+        values -= min(0, values.min())
+        pixels = np.rint(values * (255 / (values.max() or 1))).astype(np.uint8)
+    white_is_zero = tags.get(Tag.PhotometricInterpretation) == 0
+    return ~pixels if white_is_zero else pixels
 
 
 def _too_large(path: Path) -> InputError:
@@ -69,6 +98,8 @@ def png(pixels: Pixels) -> bytes:
 
 
 def jpeg(pixels: Pixels, quality: int = 80) -> bytes:
+    """An image that is too long for the format is scaled down."""
+    pixels = scaled(pixels, min(1, MAX_JPEG_SIDE / max(pixels.shape)))
     return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
 
 
@@ -77,6 +108,14 @@ def decode(data: bytes) -> Pixels:
 
 
 def scaled(pixels: Pixels, factor: float) -> Pixels:
-    height, width = pixels.shape
+    height, width = pixels.shape[:2]
     size = max(1, round(width * factor)), max(1, round(height * factor))
     return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if factor < 1 else cv2.INTER_CUBIC)
+
+
+def resized(pixels: Pixels, size: tuple[int, int]) -> Pixels:
+    """The image at this width and height."""
+    if pixels.shape[::-1] == size:
+        return pixels
+    shrinks = size[0] * size[1] < pixels.size
+    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC)

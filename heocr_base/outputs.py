@@ -94,7 +94,7 @@ class OutputFolder:
 
     def write(self, path: Path, content: bytes | str) -> None:
         with self.replacing(path) as partial:
-            partial.write_bytes(content.encode() if isinstance(content, str) else content)
+            partial.write_bytes(files.encoded(content))
 
     def adopt(self, path: Path) -> None:
         """Notes a file that was written by other means, after `check` had passed its path."""

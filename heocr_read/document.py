@@ -1,10 +1,10 @@
 """The words, lines and pages that reading, aligning, import and export all share.
 
-Coordinates are pixels of the page image, after any EXIF rotation.
+Coordinates are pixels of `PageImage.grey`: after any EXIF rotation, and with square pixels.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 from heocr_read.pages import PageImage
@@ -62,6 +62,11 @@ class Page:
     image: PageImage
     size: tuple[int, int]  # Width and height.
     lines: list[Line]  # In reading order.
+    damage: str | None = None  # Why the page could not be opened. It then has no size or lines.
+
+    @property
+    def damaged(self) -> bool:
+        return self.damage is not None
 
     @property
     def blocks(self) -> list[Block]:
@@ -70,6 +75,28 @@ class Page:
     @property
     def text(self) -> str:
         return "".join(f"{line.text}\n" for line in self.lines)
+
+    def resized(self, size: tuple[int, int]) -> "Page":
+        """The same page in the coordinates of an image of this size."""
+        factors = size[0] / self.size[0], size[1] / self.size[1]
+        lines = [
+            replace(
+                line,
+                polygon=scaled_points(line.polygon, factors),
+                baseline=scaled_points(line.baseline, factors),
+                words=[replace(word, box=scaled_box(word.box, factors)) for word in line.words],
+            )
+            for line in self.lines
+        ]
+        return replace(self, size=size, lines=lines)
+
+
+def scaled_points(points: Iterable[Point], factors: tuple[float, float]) -> list[Point]:
+    return [(round(x * factors[0]), round(y * factors[1])) for x, y in points]
+
+
+def scaled_box(box: Box, factors: tuple[float, float]) -> Box:
+    return bounding_box(scaled_points(corners(box), factors))
 
 
 def bounding_box(points: Iterable[Point]) -> Box:

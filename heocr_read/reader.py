@@ -32,9 +32,13 @@ def read_pages(
     model: Path | str = tesseract.DEFAULT_MODEL,
     page_range: str | None = None,
 ) -> Iterator[Page]:
-    """Each page's print, in reading order."""
+    """Yields every page in order. One that cannot be opened is `damaged`, and has no lines."""
     found = tesseract.find_model(model)
-    return each_page(lambda page: read_page(page, found), find_pages(map(Path, pages), page_range))
+    return each_page(
+        lambda page: read_page(page, found),
+        find_pages(map(Path, pages), page_range),
+        lambda page, damage: Page(page, (0, 0), [], damage),
+    )
 
 
 def read_page(page: PageImage, model: Path) -> Page:
@@ -43,8 +47,15 @@ def read_page(page: PageImage, model: Path) -> Page:
     return Page(page, (scan.shape[1], scan.shape[0]), list(filter(_is_print, lines)))
 
 
-def each_page(work: Callable[[PageImage], Result], pages: Sequence[PageImage]) -> Iterator[Result]:
-    """A page that cannot be opened is named and skipped, unless all are."""
+def each_page(
+    work: Callable[[PageImage], Result],
+    pages: Sequence[PageImage],
+    damaged: Callable[[PageImage, str], Result],
+) -> Iterator[Result]:
+    """One result for each page, in order. Raises InputError if no page can be opened.
+
+    For a page that cannot be opened, the result is what `damaged` makes of it and the cause.
+    """
 
     def attempt(page: PageImage) -> Result | InputError:
         try:
@@ -53,13 +64,14 @@ def each_page(work: Callable[[PageImage], Result], pages: Sequence[PageImage]) -
             return error
 
     failures = 0
-    for result in each(attempt, pages, "Reading", "page"):
+    for result, page in zip(each(attempt, pages, "Reading", "page"), pages, strict=True):
         if not isinstance(result, InputError):
             yield result
         elif (failures := failures + 1) == len(pages):
             raise result
         else:
-            log.warning("Skipping a page: %s", result)
+            log.warning("Page %s is damaged: %s", page.name, result)
+            yield damaged(page, str(result))
 
 
 def recognise(

@@ -159,6 +159,7 @@ class Pipeline:
                 lines,
                 settings=self.recipe.align.model_copy(update={"model": reader}),
                 page_range=book.range if book.pages else None,
+                prune=True,  # The recipe says which pages train.
                 scorer=LabelScorer(reader),
             )
         except NothingMatches as error:

@@ -24,7 +24,9 @@ _SPELLINGS = {
 _RESPELLED = {old: new for new, olds in _SPELLINGS.items() for old in olds}
 _VARIANT = re.compile(f"[{''.join(_RESPELLED)}]")
 _PRESENTATION_FORM = re.compile("[\ufb00-\ufb4f]")
-_INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}\p{Cf}\p{Cc}--\s]", regex.V1)
+_INVISIBLE = regex.compile(
+    r"[\p{Default_Ignorable_Code_Point}\p{Noncharacter_Code_Point}\p{Cf}\p{Cc}\p{Cs}--\s]", regex.V1
+)
 _MARK = re.compile(f"[{MARKS}]")
 _LETTER = re.compile(f"[{LETTERS}]")
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, astuple, dataclass
-from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from alignment.checking import Doubt, Evidence, Scorer, weigh
 from heocr_base import files, images, tesseract
+from heocr_base.errors import InputError
 from heocr_base.images import Pixels
 from heocr_read.document import Box
 from heocr_read.pages import PageImage
@@ -16,7 +17,8 @@ from heocr_read.reader import recognise
 
 FOLDER = ".cache"
 _VERSION = 2  # Of line finding and checking: a change there makes old entries stale.
-_PREVIEW_WIDTH = 900
+_PREVIEW_WIDTH, _PREVIEW_HEIGHT = 900, 4000  # At most, in pixels.
+_PICTURES = (".png", ".jpg")  # The stack of crops, and the preview.
 
 Crop = tuple[str, int, int, int]  # A page's key, then top, height and width in its stack of crops.
 
@@ -40,13 +42,9 @@ class FoundPage:
 
 
 def page_key(page: PageImage, model: Path, *, prepare: bool) -> str:
-    reader = _checksum(model, files.stamp([model])), tesseract.version()
-    return files.fingerprint(_VERSION, files.stamp([page.path]), page.frame, reader, prepare)
-
-
-@lru_cache(8)
-def _checksum(model: Path, stamp: str) -> str:
-    return files.sha256(model)
+    """Names what this reader finds on this content, wherever the file lies."""
+    reader = files.cached_sha256(model), tesseract.version()
+    return files.fingerprint(_VERSION, page.checksum(), page.frame, reader, prepare)
 
 
 class Cache:
@@ -54,23 +52,48 @@ class Cache:
         self._folder = lines / FOLDER
 
     def page(self, page: PageImage, model: Path, *, prepare: bool) -> FoundPage:
+        """The page's lines. An entry that is missing or damaged is made again."""
         key = page_key(page, model, prepare=prepare)
-        path = self._folder / f"{key}.json"
-        if not (path.exists() and path.with_suffix(".png").exists()):
+        record = self._record(f"{key}.json")
+        if record.get("pictures") != self._checksums(key):
             self._recognise(page, model, key, prepare)
-        record = files.read_record(path)
+            record = self._record(f"{key}.json")
         return FoundPage(
             page, key, tuple(record["size"]), [FoundLine(**row) for row in record["lines"]]
         )
 
+    def store(self, key: str, scan: Pixels, stack: Pixels, lines: Sequence[FoundLine]) -> None:
+        """Writes a page's entry. `stack` holds the lines' crops, one under another."""
+        height, width = scan.shape
+        preview = images.scaled(scan, min(1, _PREVIEW_WIDTH / width, _PREVIEW_HEIGHT / height))
+        files.write(self._folder / f"{key}.jpg", images.jpeg(preview, 60))
+        files.write(self._folder / f"{key}.png", images.png(stack))
+        record = {"size": (width, height), "lines": list(map(asdict, lines))}
+        files.write_record(
+            self._folder / f"{key}.json", record | {"pictures": self._checksums(key)}
+        )
+
     def has(self, crop: Crop) -> bool:
-        return (self._folder / f"{crop[0]}.png").exists()
+        """Whether the page's stack of crops is there, and is not empty."""
+        path = self._folder / f"{crop[0]}.png"
+        return path.exists() and path.stat().st_size > 0
 
     def crops(self, crops: Sequence[Crop]) -> list[Pixels]:
-        stacks = {
-            key: images.read_grey(self._folder / f"{key}.png") for key in {c[0] for c in crops}
-        }
+        try:
+            stacks = {
+                key: images.read_grey(self._folder / f"{key}.png") for key in {c[0] for c in crops}
+            }
+        except InputError as error:
+            raise InputError(
+                f"{self._folder} is damaged or gone. Run `heocr-tess align` again to rebuild it."
+            ) from error
         return [stacks[key][top : top + height, :width] for key, top, height, width in crops]
+
+    def preview(self, key: str) -> Pixels | None:
+        try:
+            return images.read_grey(self._folder / f"{key}.jpg")
+        except InputError:
+            return None
 
     def evidence(
         self, disputes: Sequence[tuple[FoundLine, str]], scorer: Scorer | None
@@ -79,7 +102,7 @@ class Cache:
         if not scorer:
             return weigh([], [(label, line.ocr) for line, label in disputes], None)
         path = self._folder / f"{disputes[0][0].crop[0]}-{files.fingerprint(repr(scorer))}.json"
-        known = files.read_record(path)
+        known = self._record(path.name)
         named = {f"{line.crop[1]} {label}": (line, label) for line, label in disputes}
         if new := [name for name in named if name not in known]:
             crops = self.crops([named[name][0].crop for name in new])
@@ -93,6 +116,17 @@ class Cache:
             for typed, bare, planted in map(known.__getitem__, named)
         ]
 
+    def _record(self, name: str) -> dict[str, Any]:
+        """Empty if it is missing or damaged."""
+        try:
+            return files.read_record(self._folder / name)
+        except InputError:
+            return {}
+
+    def _checksums(self, key: str) -> list[str]:
+        paths = (self._folder / f"{key}{suffix}" for suffix in _PICTURES)
+        return [files.sha256(path) if path.exists() else "" for path in paths]
+
     def _recognise(self, page: PageImage, model: Path, key: str, prepare: bool) -> None:
         scan = page.grey()
         found = recognise(scan, model, prepare=prepare)
@@ -103,11 +137,6 @@ class Cache:
             stack[top : top + len(crop), : crop.shape[1]] = crop
             place = key, top, len(crop), crop.shape[1]
             lines.append(
-                asdict(
-                    FoundLine(line.box, line.baseline, line.block, line.text, place, line.polygon)
-                )
+                FoundLine(line.box, line.baseline, line.block, line.text, place, line.polygon)
             )
-        preview = images.scaled(scan, min(1, _PREVIEW_WIDTH / scan.shape[1]))
-        files.write(self._folder / f"{key}.jpg", images.jpeg(preview, 60))
-        files.write(self._folder / f"{key}.png", images.png(stack))
-        files.write_record(self._folder / f"{key}.json", {"size": scan.shape[::-1], "lines": lines})
+        self.store(key, scan, stack, lines)

@@ -1,18 +1,21 @@
 """LINES/corrections.jsonl: a person's decisions, tied to a page and a place on it."""
 
 import logging
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from pydantic import field_validator
 
 from alignment.lines.records import LABEL_SUFFIX, LineRecord
 from alignment.text_files import read_text
 from alignment.verdicts import similarity
 from heocr_base import files
 from heocr_base.settings import Settings
+from heocr_read.document import scaled_box
 from truth_order import normalise
 
 log = logging.getLogger(__name__)
@@ -26,6 +29,13 @@ class Correction(Settings):
     box: tuple[int, int, int, int]
     text: str | None  # None rejects the line.
     ocr: str = ""  # Tells whether the page is still the same page.
+
+    @field_validator("page", "text", "ocr", mode="before")
+    @classmethod
+    def _whole_characters(cls, given: object) -> object:
+        if isinstance(given, str) and re.search("[\ud800-\udfff]", given):
+            raise ValueError("it has half a character (a lone surrogate); type it again")
+        return given
 
     def is_on(self, line: LineRecord) -> bool:
         """Whether the line is the same print, though perhaps with other ends."""
@@ -69,6 +79,16 @@ def add(folder: Path, new: Sequence[Correction]) -> None:
             latest[row.page, row.box] = row
     if len(rows) > count:
         files.write_records(folder / FILE, (row.model_dump() for row in rows))
+
+
+def follow_resized_pages(folder: Path, factors: dict[str, tuple[float, float]]) -> None:
+    """Repeats each correction at its new place, on pages stretched by these factors in x and y."""
+    moved = [
+        row.model_copy(update={"box": scaled_box(row.box, factors[row.page])})
+        for row in read(folder / FILE)
+        if row.page in factors
+    ]
+    add(folder, moved)
 
 
 def hand_edits(folder: Path, lines: Sequence[LineRecord]) -> dict[str, Correction]:

@@ -1,25 +1,30 @@
 """Labelled lines as people have them: ours, tesstrain's folders, and ALTO or PAGE XML."""
 
+import logging
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 from lxml import etree
 
+from alignment.lines import cropping
 from alignment.lines.records import LABEL_SUFFIX, RECORDS
 from alignment.text_files import MAX_BYTES, read_text, refuse_visual_order
 from heocr_base import files, images
 from heocr_base.errors import InputError
+from heocr_base.parallel import each
 from heocr_read.formats import alto, page_xml
-from heocr_read.formats.common import DrawnPage
+from heocr_read.formats.common import DrawnLine, DrawnPage
+from heocr_read.pages import PageImage
 from truth_order import normalise
+
+log = logging.getLogger(__name__)
 
 _READERS = {"alto": alto.read, "PcGts": page_xml.read}
 _LINE_NUMBER = re.compile(r"[-_. ]*(?:line|l)?[-_]?\d+$")
 _LINES_PER_STRETCH = 20
+_MAX_DISTORTION = 0.02  # About one line of a page, by which a crop would then miss.
 
 
 @dataclass(frozen=True)
@@ -32,21 +37,18 @@ class Labelled:
 
 
 def read_ground_truth(folder: Path, scratch: Path) -> list[Labelled]:
-    """Lines drawn in XML are cut out into `scratch`."""
+    """All the labelled lines under the folder. Those drawn in XML are cut out into `scratch`."""
     if not folder.is_dir():
         raise InputError(
             f"{folder} is not a folder. Give one of lines, as `heocr-tess align` writes."
         )
     found = files.files_under(folder, (LABEL_SUFFIX, ".xml", *images.SUFFIXES))
     pictures = {_stem(path): path for path in found if path.suffix.lower() in images.SUFFIXES}
-    lines = _pairs(folder, [path for path in found if path.name.endswith(LABEL_SUFFIX)], pictures)
-    if not lines:
-        # An export may describe each page twice, in ALTO and in PAGE.
-        pages: dict[Path, list[Labelled]] = {}
-        for path in (path for path in found if path.suffix.lower() == ".xml"):
-            if drawn := list(_cut_out(path, folder, pictures, scratch)):
-                pages.setdefault(Path(drawn[0].page), drawn)
-        lines = [line for drawn in pages.values() for line in drawn]
+    labels = [path for path in found if path.name.lower().endswith(LABEL_SUFFIX)]
+    lines = _pairs(folder, labels, pictures)
+    drawn = _drawn_pages(found, pictures, {line.text for line in lines})
+    for page in each(lambda page: _cut_out(*page, folder, scratch), drawn):
+        lines += page
     if not lines:
         raise InputError(
             f"{folder} holds no labelled lines. Give line images with {LABEL_SUFFIX} files, "
@@ -61,7 +63,7 @@ def _stem(image: Path) -> Path:
 
 
 def _pairs(folder: Path, labels: list[Path], pictures: dict[Path, Path]) -> list[Labelled]:
-    stems = [label.with_name(label.name.removesuffix(LABEL_SUFFIX)) for label in labels]
+    stems = [label.with_name(label.name[: -len(LABEL_SUFFIX)]) for label in labels]
     aligned = {
         home: {row.get("id"): row.get("page") for row in files.read_records(home / RECORDS)}
         for home in {stem.parent for stem in stems}
@@ -81,31 +83,71 @@ def _pairs(folder: Path, labels: list[Path], pictures: dict[Path, Path]) -> list
     ]
 
 
+def _drawn_pages(
+    found: list[Path], pictures: dict[Path, Path], known: set[str]
+) -> list[tuple[Path, DrawnPage, Path | None]]:
+    """Each XML file with its page and its image, less pages whose every line is `known`."""
+    pages: dict[Path, tuple[Path, DrawnPage, Path | None]] = {}
+    for path in (path for path in found if path.suffix.lower() == ".xml"):
+        page = _parse(path)
+        if page and {normalise(line.text) for line in page.lines} - known - {""}:
+            image = _image_of(path, page, pictures)
+            # An export may describe each page twice, in ALTO and in PAGE.
+            pages.setdefault(image or path, (path, page, image))
+    return list(pages.values())
+
+
+def _image_of(path: Path, page: DrawnPage, pictures: dict[Path, Path]) -> Path | None:
+    """The image that the XML names, or else one with that name's or the XML's own stem."""
+    named = Path(page.image.replace("\\", "/"))
+    homes = path.parent, path.parent.parent  # Transkribus and OCR-D keep XML one folder down.
+    for exact in (home / name for name in (named, named.name) for home in homes):
+        if exact.suffix.lower() in images.SUFFIXES and _stem(exact) in pictures and exact.is_file():
+            return exact
+    places = (home / stem for home in homes for stem in (named.stem, path.stem))
+    return next((pictures[place] for place in places if place in pictures), None)
+
+
 def _cut_out(
-    path: Path, folder: Path, pictures: dict[Path, Path], scratch: Path
-) -> Iterator[Labelled]:
-    page = _parse(path)
-    if not page:
-        return
-    # Transkribus keeps its XML one folder below the images.
-    names = Path(page.image.replace("\\", "/")).stem, path.stem
-    places = (home / name for home in (path.parent, path.parent.parent) for name in names)
-    image = next((pictures[place] for place in places if place in pictures), None)
+    path: Path, page: DrawnPage, image: Path | None, folder: Path, scratch: Path
+) -> list[Labelled]:
+    drawn = [(line, text) for line in page.lines if (text := normalise(line.text))]
     if not image:
-        yield from (Labelled(None, line.text, path, str(folder), path.stem) for line in page.lines)
-        return
-    scan = images.read_grey(image)
-    scale = scan.shape[1] / page.width if page.width else 1
-    for number, line in enumerate(page.lines):
-        outline = np.clip(
-            np.reshape(line.outline, (-1, 2)) * scale, 0, np.subtract(scan.shape[::-1], 1)
+        return [Labelled(None, text, path, str(folder), path.stem) for _, text in drawn]
+    source = PageImage(image.stem, image)
+    scan = source.grey()
+    width, height = source.unstretched_size() or scan.shape[::-1]
+    zoom = width / page.size[0] if page.size[0] else 1  # The image may be a smaller copy.
+    scale = zoom * np.divide(scan.shape[::-1], (width, height))
+    if page.size[1] and abs(zoom * page.size[1] / height - 1) > _MAX_DISTORTION:
+        raise InputError(
+            f"{path} describes a page of {page.size[0]:g} by {page.size[1]:g}, but {image} is "
+            f"{width} by {height} pixels. Give the image that the lines were drawn on."
         )
-        if len(outline) > 2 and normalise(line.text):
-            crop = scratch / f"{files.fingerprint(path.absolute())}-{number}.png"
-            files.write(crop, images.png(_inside(scan, outline.astype(np.int32))))
-            yield Labelled(
-                crop, normalise(line.text), path, str(folder), str(image.relative_to(folder))
+    lines = []
+    for number, (line, text) in enumerate(drawn):
+        if (pixels := _line_image(scan, line, scale)) is None:
+            log.warning(
+                "Leaving out the line %r of %s: it needs a polygon on the page and, "
+                "if it is turned, a baseline.",
+                text,
+                path,
             )
+            continue
+        crop = scratch / f"{files.fingerprint(path.absolute())}-{number}.png"
+        files.write(crop, images.png(pixels))
+        lines.append(Labelled(crop, text, path, str(folder), str(image.relative_to(folder))))
+    return lines
+
+
+def _line_image(scan: np.ndarray, line: DrawnLine, scale: np.ndarray) -> np.ndarray | None:
+    if len(set(line.polygon)) < 3:
+        return None
+    polygon = scale * line.polygon
+    if line.baseline[:1] != line.baseline[-1:]:
+        return cropping.cut_out(scan, polygon, scale * line.baseline)
+    baseline = cropping.baseline_through(polygon, line.rotation, len(line.text))
+    return None if baseline is None else cropping.cut_out(scan, polygon, baseline)
 
 
 def _parse(path: Path) -> DrawnPage | None:
@@ -124,10 +166,3 @@ def _parse(path: Path) -> DrawnPage | None:
         raise InputError(
             f"{path} is not usable ALTO or PAGE XML ({error}). Export it again."
         ) from error
-
-
-def _inside(scan: np.ndarray, outline: np.ndarray) -> np.ndarray:
-    left, top, width, height = cv2.boundingRect(outline)
-    crop = scan[top : top + height, left : left + width]
-    mask = cv2.fillPoly(np.zeros_like(crop), [outline - (left, top)], (1,))
-    return np.where(mask, crop, np.uint8(np.percentile(crop, 75)))

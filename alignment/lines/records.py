@@ -1,15 +1,21 @@
 """One row of LINES/lines.jsonl."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from heocr_base import files
 from heocr_base.errors import InputError
+from heocr_read.document import Point, corners, scaled_box, scaled_points
+from heocr_read.layout.strip import Strip
 from heocr_read.pages import LINE_RECORDS
 
 RECORDS = LINE_RECORDS
 LABEL_SUFFIX = ".gt.txt"
+# In letter heights above and below the baseline: what release 0.1.0 boxed, and what it cropped.
+_BOXED, _CROPPED = (1.4, 0.45), (1.62, 0.68)
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,33 @@ class LineRecord:
     reason: str | None = None
     corrected: bool = False
     polygon: list[tuple[int, int]] | None = None  # Absent from lines stored by release 0.1.0.
+
+    def outline(self) -> list[Point]:
+        """The line's polygon, which for a line without one is worked out from its box."""
+        if self.polygon:
+            return self.polygon
+        if len(self.baseline) == 2:  # Tesseract's own layout, whose crops are their boxes.
+            return corners(self.box)
+        baseline, box = np.array(self.baseline, float), np.reshape(self.box, (2, 2))
+        down = Strip(baseline, 0, 0).down
+        axis = np.argmax(abs(down))
+        margins = baseline[:, axis].min() - box[0, axis], box[1, axis] - baseline[:, axis].max()
+        above, below = np.array(margins if down[axis] > 0 else margins[::-1]) / max(
+            abs(down).max(), 0.5
+        )
+        # The page's edge may have cut either margin short. The lower is known only to a pixel.
+        letter = max((above + below) / sum(_BOXED), above / _BOXED[0], (below - 1) / _BOXED[1])
+        strip = Strip(baseline, _CROPPED[0] * letter, _CROPPED[1] * letter)
+        return [(round(x), round(y)) for x, y in strip.outline(steps=len(baseline))]
+
+    def scaled(self, factors: tuple[float, float]) -> "LineRecord":
+        """The line on its page once that is stretched by these factors in x and y."""
+        return replace(
+            self,
+            box=scaled_box(self.box, factors),
+            baseline=scaled_points(self.baseline, factors),
+            polygon=scaled_points(self.outline(), factors),
+        )
 
     def record(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if value is not None}

@@ -34,6 +34,10 @@ def write(folder: Path, lines: Sequence[LineRecord], pages: dict[str, Any], summ
     files.write(folder / FILE, page.render(name=folder.absolute().name, summary=summary, book=book))
 
 
+def is_ours(path: Path) -> bool:
+    return b'<script id="book" type="application/json">' in path.read_bytes()
+
+
 def _shown(line: LineRecord) -> dict[str, Any]:
     shown = {
         key: getattr(line, key) for key in ("id", "page", "box", "crop", "text", "ocr", "score")

@@ -3,19 +3,22 @@
 import logging
 import os
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence, Set
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from alignment.lines import corrections, report
 from alignment.lines.cache import FOLDER, Cache
 from alignment.lines.corrections import Correction
 from alignment.lines.records import LABEL_SUFFIX, RECORDS, LineRecord, read_lines
+from alignment.lines.stored_pages import stored_pages
 from heocr_base import files, images
-from heocr_base.errors import InputError
+from heocr_base.errors import InputError, NewerFormatError
+from heocr_base.outputs import OutputFolder
 from heocr_base.parallel import each
-from heocr_read.pages import PageImage
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +33,7 @@ class Summary:
     dropped: dict[str, int]
     other_edition: bool
     label_error: float | None  # Estimated share of the kept labels that are wrong.
+    damaged: list[str] = field(default_factory=list)  # Why each such page could not be opened.
 
     def __str__(self) -> str:
         pages = "1 page" if self.pages == 1 else f"{self.pages:,} pages"
@@ -41,6 +45,7 @@ class Summary:
             rows.append(
                 "The transcription seems to be of another edition: its spelling often differs."
             )
+        rows += [f"Damaged page: {cause}" for cause in self.damaged]
         return "\n".join(rows)
 
 
@@ -54,17 +59,39 @@ def about(folder: Path) -> dict[str, Any]:
 def state(folder: Path) -> str:
     """Changes when a person edits, adds or removes anything that the aligner answers for."""
     mine = (LABEL_SUFFIX, ".png", RECORDS, corrections.FILE, report.FILE)
-    homes = filter(Path.is_dir, (folder, folder / FOLDER))
-    found = (entry for home in homes for entry in os.scandir(home) if entry.name.endswith(mine))
-    return files.stamp(found)
+    found = [entry for entry in os.scandir(folder) if entry.name.endswith(mine)]
+    return files.stamp(
+        [*found, *(os.scandir(folder / FOLDER) if (folder / FOLDER).is_dir() else ())]
+    )
 
 
-def refuse_foreign(folder: Path, pages: Sequence[PageImage]) -> None:
-    if folder.resolve() in {home.resolve() for home in {page.path.parent for page in pages}}:
+def refuse_foreign(folder: Path, inputs: Iterable[Path]) -> None:
+    """Raises InputError unless the folder is the aligner's own, or holds nothing in its way."""
+    inputs = set(inputs)
+    pictures = (*images.SUFFIXES, ".pdf")
+    homes = {path.parent for path in inputs if path.suffix.lower() in pictures}
+    if folder.resolve() in {home.resolve() for home in homes}:
         raise InputError(f"{folder} holds the pages. Align into a folder of its own.")
-    theirs = files.files_under(folder, (LABEL_SUFFIX, report.FILE), deep=False)
-    if theirs and not (folder / RECORDS).exists():
-        raise InputError(f"{folder} already holds {theirs[0].name}. Align into another folder.")
+    in_the_way = [folder / name for name in (RECORDS, ABOUT, report.FILE)]
+    if not (folder / RECORDS).exists():
+        # Beside lines, a person's images would no longer be taken for pages.
+        in_the_way += files.files_under(folder, (LABEL_SUFFIX, *images.SUFFIXES), deep=False)
+    OutputFolder(folder, inputs=inputs, recognise=_is_our_record).check(in_the_way)
+
+
+def _is_our_record(path: Path) -> bool:
+    """These files are known by their content, whichever release wrote them."""
+    try:
+        if path.name == RECORDS:
+            first = next(files.read_records(path), None)
+            return first is None or {"id", "page", "crop", "kept"} <= first.keys()
+        if path.name == ABOUT:
+            return {"inputs", "pages", "summary"} <= files.read_record(path).keys()
+    except NewerFormatError:
+        raise
+    except InputError:
+        return False
+    return path.name == report.FILE and report.is_ours(path)
 
 
 def save(
@@ -73,24 +100,24 @@ def save(
     facts: dict[str, Any],
     decided: Sequence[Correction] = (),
 ) -> Summary:
-    """A .gt.txt goes before its record changes, so one that differs from it is a person's."""
+    """Makes `lines`, with people's corrections applied, the folder's lines."""
     earlier, cache = read_lines(folder), Cache(folder)
     edits = corrections.hand_edits(folder, earlier)
     corrections.add(folder, [*edits.values(), *decided])
-    lines = corrections.applied(
-        folder, lines, [old for old in earlier if old.kept and cache.has(old.crop)]
-    )
-    if gone := {old.page for old in earlier if old.kept} - facts["pages"].keys():
-        log.warning("Removing the lines of pages that are not in this run, such as %s.", min(gone))
-    now = {line.id: (line.text, list(line.crop)) for line in lines if line.kept}
-    for old in earlier:
-        if not old.kept or old.id in edits or now.get(old.id) != (old.text, old.crop):
-            (folder / f"{old.id}{LABEL_SUFFIX}").unlink(missing_ok=True)
-            (folder / f"{old.id}.png").unlink(missing_ok=True)
+    factors = _resized_pages(files.read_record(folder / ABOUT), facts)
+    corrections.follow_resized_pages(folder, factors)
+    reusable = [
+        old.scaled(factors[old.page]) if old.page in factors else old
+        for old in earlier
+        if old.kept and cache.has(old.crop)
+    ]
+    lines = corrections.applied(folder, lines, reusable)
+    kept = {line.id: line for line in lines if line.kept}
+    _remove_outdated_pairs(folder, earlier, kept, edits.keys())
     files.write_records(folder / RECORDS, (line.record() for line in lines))
-    _write_pairs(folder, [line for line in lines if line.kept])
+    _write_missing_pairs(folder, kept.values())
     dropped = Counter(str(line.reason) for line in lines if not line.kept)
-    counts = {"found": len(lines), "kept": len(now), "dropped": dict(dropped.most_common())}
+    counts = {"found": len(lines), "kept": len(kept), "dropped": dict(dropped.most_common())}
     summary = Summary(**facts["summary"] | counts)
     report.write(folder, lines, facts["pages"], str(summary))
     files.write_record(folder / ABOUT, facts | {"summary": vars(summary), "state": state(folder)})
@@ -99,9 +126,10 @@ def save(
 
 def apply_corrections(folder: Path, saved: Sequence[Path]) -> Summary:
     """Takes in files saved from report.html, and any .gt.txt edited by hand."""
-    facts = about(folder)
+    about(folder)
+    refuse_foreign(folder, [])
     with files.working_in(folder):
-        lines, decided = read_lines(folder), []
+        facts, lines, decided = about(folder), read_lines(folder), []
         if not all(map(Cache(folder).has, {line.page: line.crop for line in lines}.values())):
             raise InputError(f"{folder / FOLDER} is gone. Run `heocr-tess align` again first.")
         for path in saved:
@@ -114,16 +142,88 @@ def apply_corrections(folder: Path, saved: Sequence[Path]) -> Summary:
         return save(folder, lines, facts | {"inputs": ""}, decided)
 
 
-def _write_pairs(folder: Path, lines: Sequence[LineRecord]) -> None:
-    present = {path.name for path in folder.iterdir()}
-    wanting: dict[str, list[LineRecord]] = defaultdict(list)
+def _resized_pages(last: dict[str, Any], now: dict[str, Any]) -> dict[str, tuple[float, float]]:
+    """By name, how much the pages that now have another resolution grew in x and y."""
+    before = stored_pages(last)
+    return {
+        name: (page.size[0] / old.size[0], page.size[1] / old.size[1])
+        for name, page in stored_pages(now).items()
+        if (old := before.get(name)) and old.size != page.size
+    }
+
+
+def _pair(folder: Path, line: LineRecord) -> tuple[Path, Path]:
+    return folder / f"{line.id}.png", folder / f"{line.id}{LABEL_SUFFIX}"
+
+
+def _by_page(lines: Iterable[LineRecord]) -> list[list[LineRecord]]:
+    pages = defaultdict(list)
     for line in lines:
-        if not {f"{line.id}.png", f"{line.id}{LABEL_SUFFIX}"} <= present:
-            wanting[line.page].append(line)
+        pages[line.page].append(line)
+    return list(pages.values())
+
+
+def _remove_outdated_pairs(
+    folder: Path, earlier: Sequence[LineRecord], kept: dict[str, LineRecord], edited: Set[str]
+) -> None:
+    """Comes before the records change, so that a label which differs from its record is a person's.
+
+    Raises InputError, with nothing removed, if a person's file is in a kept line's way.
+    """
+    was_kept = {old.id: old for old in earlier if old.kept}
+    recut = [
+        old
+        for old in was_kept.values()
+        if old.id not in kept or tuple(kept[old.id].crop) != tuple(old.crop)
+    ]
+    pages = each(lambda page: _unedited_images(folder, page), _by_page(recut))
+    # Each earlier line's label is either its record's or has been taken in as a correction.
+    labels = {_pair(folder, old)[1]: old for old in earlier}
+    ours = {image for page in pages for image in page} | labels.keys()
+    out, recut_ids = OutputFolder(folder, recognise=ours.__contains__), {old.id for old in recut}
+    out.check(
+        path
+        for line in kept.values()
+        if line.id not in was_kept or line.id in recut_ids
+        for path in _pair(folder, line)
+    )
+    for old in recut:
+        out.remove(_pair(folder, old)[0])
+    for label, old in labels.items():
+        stands = old.kept and old.id not in recut_ids and kept[old.id].text == old.text
+        if not stands or old.id in edited:
+            out.remove(label)
+
+
+def _unedited_images(folder: Path, page: Sequence[LineRecord]) -> list[Path]:
+    """The lines' images, less those that the cache shows a person to have changed."""
+    paths = [_pair(folder, line)[0] for line in page]
+    try:
+        crops = Cache(folder).crops([line.crop for line in page])
+    except InputError:
+        return paths
+
+    def is_changed(path: Path, crop: np.ndarray) -> bool:
+        try:
+            return not np.array_equal(images.read_grey(path), crop)
+        except InputError:
+            return False
+
+    return [path for path, crop in zip(paths, crops, strict=True) if not is_changed(path, crop)]
+
+
+def _write_missing_pairs(folder: Path, lines: Iterable[LineRecord]) -> None:
+    present, cache = {path.name for path in folder.iterdir()}, Cache(folder)
 
     def write(page: list[LineRecord]) -> None:
-        for line, crop in zip(page, Cache(folder).crops([line.crop for line in page]), strict=True):
-            files.write(folder / f"{line.id}.png", images.png(crop))
-            files.write(folder / f"{line.id}{LABEL_SUFFIX}", f"{line.text}\n")
+        uncut = [line for line in page if f"{line.id}.png" not in present]
+        if not all(cache.has(line.crop) for line in uncut):
+            log.warning("Page %s has lost its cache and some images. Align it again.", page[0].page)
+            return
+        for line, crop in zip(uncut, cache.crops([line.crop for line in uncut]), strict=True):
+            files.write(_pair(folder, line)[0], images.png(crop))
+        for line in page:
+            files.write(_pair(folder, line)[1], f"{line.text}\n")
 
-    list(each(write, list(wanting.values()), "Saving", "page"))
+    wanting = (line for line in lines if not {f"{line.id}.png", line.id + LABEL_SUFFIX} <= present)
+    list(each(write, _by_page(wanting), "Saving", "page"))

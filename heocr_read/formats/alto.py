@@ -1,77 +1,91 @@
-"""ALTO 4."""
+"""ALTO 4.2, the latest version that eScriptorium accepts. It cannot state a line's direction."""
 
 from collections.abc import Iterable, Iterator
-from itertools import count
+from itertools import chain, count
+from typing import BinaryIO
 
 from lxml import etree
 from lxml.builder import ElementMaker
 
-from heocr_read.document import Box, Line, Page, corners
+from heocr_read.document import Box, Line, Page, Point, corners
 from heocr_read.formats import common
 from heocr_read.formats.common import DrawnLine, DrawnPage
 
 NAMESPACE = "http://www.loc.gov/standards/alto/ns-v4#"
-E = ElementMaker(namespace=NAMESPACE, nsmap={None: NAMESPACE})
+SCHEMA = "http://www.loc.gov/standards/alto/v4/alto-4-2.xsd"
+E = ElementMaker(namespace=NAMESPACE, nsmap={None: NAMESPACE, "xsi": common.XSI})
+_PLACE = ("HPOS", "VPOS", "WIDTH", "HEIGHT")
 
 
-def write(pages: Iterable[Page], image: str) -> bytes:
-    ids = (f"id{number}" for number in count(1))
-    layout = E.Layout()
-    for number, page in enumerate(pages, 1):
-        blocks = (
-            E.TextBlock(
-                *(_line(line, ids) for line in block.lines), ID=next(ids), **_place(block.box)
-            )
-            for block in page.blocks
-        )
-        space, (width, height) = E.PrintSpace(*blocks, **_place((0, 0, *page.size))), page.size
-        layout.append(
-            E.Page(
-                space,
-                ID=next(ids),
-                PHYSICAL_IMG_NR=str(number),
-                WIDTH=str(width),
-                HEIGHT=str(height),
-            )
-        )
-    description = E.Description(
-        E.MeasurementUnit("pixel"), E.sourceImageInformation(E.fileName(image))
-    )
-    return common.serialised(E.alto(description, layout))
+def write(pages: Iterable[Page], file: BinaryIO, image: str | None = None) -> None:
+    """ALTO names one image: `image`, or else the first page's file."""
+    pages, ids = iter(pages), (f"id{number}" for number in count(1))
+    first = next(pages)
+    name = E.fileName(common.xml_text(image or first.image.path.name))
+    description = E.Description(E.MeasurementUnit("pixel"), E.sourceImageInformation(name))
+    E.alto({common.SCHEMA_LOCATION: f"{NAMESPACE} {SCHEMA}"}, description, layout := E.Layout())
+    numbered = enumerate(chain([first], pages), 1)
+    common.write_streamed(layout, (_page(page, number, ids) for number, page in numbered), file)
 
 
-def _line(line: Line, ids: Iterator[str]) -> etree._Element:
-    outline = E.Shape(E.Polygon(POINTS=common.points_text(corners(line.box))))
-    baseline = common.points_text(line.baseline)
-    element = E.TextLine(outline, ID=next(ids), BASELINE=baseline, **_place(line.box))
+def _page(page: Page, number: int, ids: Iterator[str]) -> etree._Element:
+    element = E.Page(ID=next(ids), PHYSICAL_IMG_NR=str(number))
+    if page.damaged:
+        element.set("QUALITY", "Damaged")
+        return element
+    element.attrib.update({"WIDTH": str(page.size[0]), "HEIGHT": str(page.size[1])})
+    element.append(space := E.PrintSpace(**_place((0, 0, *page.size))))
+    for block in page.blocks:
+        lines = (_line(line, page.size, ids) for line in block.lines)
+        space.append(E.TextBlock(*lines, ID=next(ids), **_place(block.box)))
+    return element
+
+
+def _line(line: Line, size: tuple[int, int], ids: Iterator[str]) -> etree._Element:
+    # eScriptorium reads no geometry from points with commas.
+    shape = E.Shape(E.Polygon(POINTS=common.points_text(line.polygon, size, " ")))
+    baseline = common.points_text(line.baseline, size, " ")
+    element = E.TextLine(shape, ID=next(ids), BASELINE=baseline, **_place(line.box))
     for position, word in enumerate(line.words):
         element.extend([E.SP()] * bool(position))
-        element.append(
-            E.String(CONTENT=word.text, WC=f"{word.confidence / 100:.2f}", **_place(word.box))
-        )
+        text, confidence = common.xml_text(word.text), f"{word.confidence / 100:.2f}"
+        element.append(E.String(CONTENT=text, WC=confidence, **_place(word.box)))
     return element
 
 
 def _place(box: Box) -> dict[str, str]:
     left, top, right, bottom = box
-    return {
-        "HPOS": str(left),
-        "VPOS": str(top),
-        "WIDTH": str(right - left),
-        "HEIGHT": str(bottom - top),
-    }
+    return dict(zip(_PLACE, map(str, (left, top, right - left, bottom - top)), strict=True))
 
 
 def read(root: etree._Element) -> DrawnPage:
-    lines = []
-    for line in root.iter("{*}TextLine"):
-        polygon = line.find("{*}Shape/{*}Polygon")
-        if polygon is None:
-            x, y, width, height = (round(float(line.attrib[key])) for key in _place((0, 0, 0, 0)))
-            outline = corners((x, y, x + width, y + height))
-        else:
-            outline = common.parse_points(polygon.attrib["POINTS"])
-        text = " ".join(string.get("CONTENT", "") for string in line.iter("{*}String"))
-        lines.append(DrawnLine(outline, text + "-" * (line.find("{*}HYP") is not None)))
-    widest = max((float(page.get("WIDTH", 0)) for page in root.iter("{*}Page")), default=0)
-    return DrawnPage(root.findtext(".//{*}fileName") or "", widest, lines)
+    page = next(root.iter("{*}Page"), root)
+    size = float(page.get("WIDTH", 0)), float(page.get("HEIGHT", 0))
+    unit = (root.findtext(".//{*}MeasurementUnit") or "pixel").strip()
+    if unit != "pixel" and not size[0]:
+        raise ValueError(f"it measures in {unit} and states no page width")
+    lines = list(map(_drawn, root.iter("{*}TextLine")))
+    return DrawnPage((root.findtext(".//{*}fileName") or "").strip(), size, lines)
+
+
+def _drawn(line: etree._Element) -> DrawnLine:
+    text = " ".join(string.get("CONTENT", "") for string in line.iter("{*}String"))
+    # Before version 4.2 a baseline was one number, its height, which says nothing of its slope.
+    baseline = line.get("BASELINE", "").strip()
+    is_polyline = " " in baseline or baseline.count(",") > 1
+    rotation = next(filter(None, (block.get("ROTATION") for block in line.iterancestors())), 0)
+    return DrawnLine(
+        _polygon(line),
+        common.parse_points(baseline) if is_polyline else [],
+        text + "-" * (line.find("{*}HYP") is not None),
+        float(rotation),
+    )
+
+
+def _polygon(line: etree._Element) -> list[Point]:
+    if (polygon := line.find("{*}Shape/{*}Polygon")) is not None:
+        return common.parse_points(polygon.attrib["POINTS"])
+    if not all(key in line.attrib for key in _PLACE):
+        return []
+    x, y, width, height = (round(float(line.attrib[key])) for key in _PLACE)
+    return corners((x, y, x + width, y + height))

@@ -1,6 +1,7 @@
 """hOCR."""
 
 from collections.abc import Iterable
+from typing import BinaryIO
 
 from lxml import etree
 from lxml.builder import ElementMaker
@@ -10,34 +11,44 @@ from heocr_read.formats import common
 
 NAMESPACE = "http://www.w3.org/1999/xhtml"
 E = ElementMaker(namespace=NAMESPACE, nsmap={None: NAMESPACE})
+_CAPABILITIES = "ocr_page ocr_par ocr_line ocrx_word ocrp_wconf ocrp_dir ocrp_lang"
+# By `right_to_left`. The language of a line in Latin letters is undetermined.
+_WRITING = {True: {"dir": "rtl", "lang": "he"}, False: {"dir": "ltr", "lang": "und"}}
 
 
-def write(pages: Iterable[Page]) -> bytes:
+def write(pages: Iterable[Page], file: BinaryIO) -> None:
     head = E.head(
         E.title("OCR"),
         E.meta(charset="utf-8"),
         E.meta(name="ocr-system", content="heocr-tess"),
-        E.meta(name="ocr-capabilities", content="ocr_page ocr_par ocr_line ocrx_word ocrp_wconf"),
+        E.meta(name="ocr-capabilities", content=_CAPABILITIES),
     )
-    body = E.body()
-    for number, page in enumerate(pages):
-        blocks = (
-            E.p(_is("ocr_par", block.box), *map(_line, block.lines), dir="rtl", lang="he")
-            for block in page.blocks
+    E.html(head, body := E.body())
+    common.write_streamed(body, (_page(page, number) for number, page in enumerate(pages)), file)
+
+
+def _page(page: Page, number: int) -> etree._Element:
+    blocks = (
+        E.p(
+            _attributes("ocr_par", block.box),
+            _WRITING[block.right_to_left],
+            *(part for line in block.lines for part in (_line(line), "\n")),
         )
-        body.append(
-            E.div(_is("ocr_page", (0, 0, *page.size), f"; ppageno {number}"), "\n", *blocks)
-        )
-    return common.serialised(E.html(head, body))
+        for block in page.blocks
+    )
+    properties = f"; ppageno {number}" + "; x_damaged 1" * page.damaged
+    # The line break keeps an empty page from becoming <div/>, which HTML leaves open.
+    return E.div(_attributes("ocr_page", (0, 0, *page.size), properties), "\n", *blocks)
 
 
 def _line(line: Line) -> etree._Element:
-    words = [
-        E.span(_is("ocrx_word", word.box, f"; x_wconf {word.confidence:.0f}"), word.text)
-        for word in line.words
-    ]
-    return E.span(_is("ocr_line", line.box), *(part for word in words for part in (word, " ")))
+    element = E.span(_attributes("ocr_line", line.box), _WRITING[line.right_to_left])
+    for word in line.words:
+        attributes = _attributes("ocrx_word", word.box, f"; x_wconf {word.confidence:.0f}")
+        element.append(E.span(attributes, common.xml_text(word.text)))
+        element[-1].tail = " "
+    return element
 
 
-def _is(kind: str, box: Box, more: str = "") -> dict[str, str]:
-    return {"class": kind, "title": f"bbox {' '.join(map(str, box))}{more}"}
+def _attributes(kind: str, box: Box, properties: str = "") -> dict[str, str]:
+    return {"class": kind, "title": f"bbox {' '.join(map(str, box))}{properties}"}

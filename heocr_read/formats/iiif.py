@@ -13,11 +13,12 @@ from heocr_read.document import Page
 
 def write(pages: Sequence[tuple[Page, str]], base: str, title: str, terms: Sequence[str]) -> bytes:
     """Pages come with their image's file name. `base` is where the folder will be served."""
+    hebrew = [line.right_to_left for page, _ in pages for line in page.lines]
     statement = {"label": {"en": ["Rights and credit"]}, "value": {"none": list(terms)}}
     manifest = Manifest(
         id=f"{base}/manifest.json",
         label={"none": [title]},
-        viewingDirection="right-to-left",
+        viewingDirection="right-to-left" if 2 * sum(hebrew) >= len(hebrew) else "left-to-right",
         items=[_canvas(page, f"{base}/{quote(image)}") for page, image in pages],
         **({"requiredStatement": statement} if terms else {}),
     )
@@ -40,7 +41,12 @@ def _canvas(page: Page, image: str) -> dict[str, Any]:
     picture = {"id": image, "type": "Image", "format": mimetypes.guess_type(image)[0], **size}
     lines = [
         (
-            {"type": "TextualBody", "language": "he", "format": "text/plain", "value": line.text},
+            {
+                "type": "TextualBody",
+                "language": "he" if line.right_to_left else "und",
+                "format": "text/plain",
+                "value": line.text,
+            },
             f"{canvas}#xywh={left},{top},{right - left},{bottom - top}",
         )
         for line in page.lines

@@ -1,6 +1,7 @@
 """The command line. Each command imports its own work, so that --help answers at once."""
 
 import errno
+import io
 import logging
 import os
 import signal
@@ -54,11 +55,13 @@ class _Notes(logging.Handler):
 
 
 def main() -> None:
-    for package in ("alignment", "heocr_tess", "nli_fetch"):
+    for package in ("alignment", "heocr_base", "heocr_read", "heocr_tess", "nli_fetch"):
         logging.getLogger(package).setLevel(logging.INFO)
         logging.getLogger(package).addHandler(_Notes())
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _interrupt)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A file's name need not be UTF-8.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app()

@@ -1,14 +1,16 @@
 """Commands about pages."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, BinaryIO, Literal
 
 from typer import Argument, Option
 
-from heocr_base import files
-from heocr_base.errors import InputError, ServiceError
+from heocr_base import files, outputs, tesseract
+from heocr_base.errors import DamagedPagesError, InputError, ServiceError
 from heocr_base.tesseract import DEFAULT_MODEL
 from heocr_tess.commands.options import Force, Model, Pages, Range, given
 
@@ -99,6 +101,9 @@ def align(
         float | None, Option(help="Least likeness of the whole line.")
     ] = None,
     max_height: Annotated[float | None, Option(help="Times the page's median line.")] = None,
+    prune: Annotated[
+        bool, Option("--prune", help="Remove the lines of pages that are not in this run.")
+    ] = False,
 ) -> None:
     """Place a transcription on the pages' lines."""
     from alignment import AlignSettings, align_book
@@ -111,12 +116,23 @@ def align(
     settings = AlignSettings.checked(
         {"model": model, "prepare": prepare, "check": check, **filters}, ""
     )
-    print(
-        align_book(
-            pages, texts, out, settings=settings, page_range=page_range, scorer=LabelScorer(model)
-        )
+    summary = align_book(
+        pages,
+        texts,
+        out,
+        settings=settings,
+        page_range=page_range,
+        prune=prune,
+        scorer=LabelScorer(model),
     )
-    print(f"Review them in {out / 'report.html'}")
+    print(f"{summary}\nReview them in {out / 'report.html'}")
+    _report_damage(summary.damaged, "The other pages were aligned.")
+
+
+def _report_damage(causes: list[str], outcome: str) -> None:
+    if causes:
+        count = "1 page is" if len(causes) == 1 else f"{len(causes):,} pages are"
+        raise DamagedPagesError(f"{count} damaged. {outcome} {causes[0]}")
 
 
 def correct(
@@ -136,12 +152,16 @@ def export(
     base_url: Annotated[
         str, Option(help="For IIIF: where it will be served.")
     ] = "http://localhost:8000",
+    pages: Annotated[
+        list[Path] | None, Option(help="Where the pages are now, if they have moved far.")
+    ] = None,
     force: Force = False,
 ) -> None:
     """Write aligned lines as ALTO, PAGE XML or IIIF."""
     from alignment.lines.export import export
 
-    print(f"Wrote {export(lines, kind, out, base_url=base_url, force=force):,} pages to {out}.")
+    count = export(lines, kind, out, base_url=base_url, force=force, places=pages or ())
+    print(f"Wrote {count:,} pages to {out}.")
 
 
 def read(
@@ -160,33 +180,42 @@ def read(
     force: Force = False,
 ) -> None:
     """Turn pages into text, hOCR, ALTO or a searchable PDF."""
-    from alignment import read_pages
+    from heocr_read.pages import find_pages
+    from heocr_read.reader import read_pages
 
-    if out and out.exists() and not force:
-        raise InputError(f"{out} exists. Choose another name, or replace it with --force.")
+    if out:
+        inputs = {page.path for page in find_pages(pages)} if out.exists() else set()
+        outputs.refuse_finished(out, force=force, inputs=[*inputs, tesseract.find_model(model)])
     chosen = kind or _FORMATS.get(out.suffix.lower() if out else "")
     if not chosen:
         raise InputError(f"{out} has no ending that tells its format. Use .txt, or give --format.")
     if chosen == "pdf" and not out and sys.stdout.isatty():
         raise InputError("A PDF cannot be shown in a terminal. Name a file with --out.")
-    pieces = _rendered(
-        read_pages(pages, model=model, page_range=page_range), chosen, flag_below, pages[0]
-    )
-    if out:
-        files.write(out, b"".join(pieces))
+    damage: list[str] = []
+
+    def noting_damage() -> Iterator["Page"]:
+        for page in read_pages(pages, model=model, page_range=page_range):
+            if page.damage:
+                damage.append(page.damage)
+            elif chosen in ("alto", "hocr") and (size := page.image.unstretched_size()):
+                page = page.resized(size)
+            yield page
+
+    with _output(out) as file:
+        _write(noting_damage(), chosen, file, flag_below)
+    _report_damage(damage, "The output has an empty page in the place of each.")
+
+
+@contextmanager
+def _output(path: Path | None) -> Iterator[BinaryIO]:
+    if path:
+        with files.replacing(path) as partial, partial.open("wb") as file:
+            yield file
     else:
-        for piece in pieces:
-            sys.stdout.buffer.write(piece)
-            sys.stdout.buffer.flush()
+        yield sys.stdout.buffer
 
 
-def _rendered(
-    pages: Iterable["Page"], kind: str, flag_below: float, first: Path
-) -> Iterable[bytes]:
-    from heocr_read.formats import alto, hocr, pdf, text
-
-    if kind == "text":
-        return text.write(pages, flag_below)
-    if kind == "alto":
-        return [alto.write(pages, first.name)]
-    return [hocr.write(pages) if kind == "hocr" else pdf.write(list(pages))]
+def _write(pages: Iterable["Page"], kind: str, file: BinaryIO, flag_below: float) -> None:
+    """Each format's module is imported only when it is wanted, to keep start-up short."""
+    module = import_module(f"heocr_read.formats.{kind}")
+    module.write(pages, file, **({"flag_below": flag_below} if kind == "text" else {}))

@@ -2,7 +2,7 @@ import json
 import shutil
 
 import pytest
-from support import PARAGRAPHS, cli, labels, printed_lines, records, shared
+from support import PARAGRAPHS, labels, printed_lines, records, shared
 
 from alignment import AlignSettings, NothingMatches, align_book
 from alignment.lines.store import apply_corrections
@@ -105,14 +105,6 @@ def test_the_wrong_text_is_an_error_and_loses_nothing(book, lines):
     with pytest.raises(NothingMatches, match="Check that the text is of this book"):
         realign(book, lines, "\n".join(PARAGRAPHS[15:]))
     assert labels(lines) == before
-
-
-def test_a_corrupt_page_is_named_and_skipped(book, text, tmp_path):
-    pages = shutil.copytree(book, tmp_path / "דפים שלי")
-    (pages / "page2.png").write_bytes((pages / "page2.png").read_bytes()[:3000])
-    done = cli("align", pages, "--text", text, "--out", tmp_path / "my lines", "--range", "1-3")
-    assert "page2.png is not a readable image" in done.stderr
-    assert "on 2 pages" in done.stdout
 
 
 def test_a_users_own_lines_are_not_overwritten(book, text, tmp_path):

@@ -2,6 +2,7 @@ import json
 from importlib.util import find_spec
 from pathlib import Path
 
+import numpy as np
 import pytest
 from iiif_prezi3 import Manifest
 from lxml import etree
@@ -41,8 +42,10 @@ def test_xml_is_valid_and_trains_as_it_is(aligned, tmp_path, kind, schema):
     files.copy(tmp_path / "out/page1.xml", tmp_path / "out/again/page1.xml")
     back = read_ground_truth(tmp_path / "out", tmp_path / "crops")
     assert [line.text for line in back] == [record["text"] for record in kept(aligned)]
-    left, top, right, bottom = kept(aligned)[0]["box"]
-    assert images.read_grey(back[0].image).shape == (bottom - top + 1, right - left + 1)
+    own = images.read_grey(aligned / f"{kept(aligned)[0]['id']}.png")
+    assert np.divide(*images.read_grey(back[0].image).shape) == pytest.approx(
+        np.divide(*own.shape), rel=0.05
+    )
     assert (
         "not empty"
         in cli("export", aligned, "--format", kind, "--out", tmp_path / "out", status=2).stderr

@@ -1,0 +1,112 @@
+"""Pages in PDF files."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from heocr_base import files, images
+from heocr_base.errors import InputError
+from heocr_base.images import Pixels
+
+PDFIUM = threading.RLock()  # PDFium is not thread-safe.
+_TEXT_SCALE = 300 / 72  # Pixels per point, for a page that is no scan.
+_SHARP_SCALE = 200 / 72  # A lone picture this sharp is the scan itself.
+_COARSE_SCALE, _COARSE_SIDE = 2, 1000  # Below both, a picture is a backdrop to real text.
+
+
+def is_pdf(path: Path) -> bool:
+    return path.suffix.lower() == ".pdf"
+
+
+def frames(path: Path) -> list[int]:
+    try:
+        with _opened(path) as document:
+            return list(range(len(document)))
+    except InputError:
+        return [0]  # Reading the page will name it and the cause.
+
+
+def grey(path: Path, frame: int) -> Pixels:
+    """The page at the resolution of its scan, so that the scan is not resampled."""
+    with _opened(path) as document:
+        page = document[frame]
+        width, height = page.get_size()
+        pictures = _page_filling_pictures(page)
+        scale = _scan_scale(pictures, path)
+        if scale < _COARSE_SCALE and max(width, height) * scale < _COARSE_SIDE:
+            scale = _TEXT_SCALE
+        scale = min(scale, (images.MAX_PIXELS / (width * height)) ** 0.5)
+        # pypdfium2 rounds the size up, and one pixel too many would blur the whole scan.
+        pixels = page.render(scale * (1 - 1e-5), grayscale=True).to_numpy().copy()
+        if pixels.min() == pixels.max():
+            for picture in pictures:
+                picture.get_bitmap()  # Raises for a damaged picture, which is drawn as blank.
+        return pixels.reshape(pixels.shape[:2])
+
+
+def size_in_points(path: Path, frame: int) -> tuple[float, float]:
+    with _opened(path) as document:
+        return document.get_page_size(frame)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    import pypdfium2
+
+    try:
+        with PDFIUM, path.open("rb") as file, closing(pypdfium2.PdfDocument(file)) as document:
+            yield document
+    except (pypdfium2.PdfiumError, OSError) as error:
+        raise InputError(
+            f"{path} is not a readable PDF ({error}). Save it again, without a password."
+        ) from error
+
+
+def _page_filling_pictures(page: Any) -> list[Any]:
+    from pypdfium2.raw import FPDF_PAGEOBJ_IMAGE
+
+    pictures = page.get_objects([FPDF_PAGEOBJ_IMAGE], max_depth=1)
+    return [each for each in pictures if _area(each) > 0.5 * page.get_width() * page.get_height()]
+
+
+def _area(picture: Any) -> float:
+    left, bottom, right, top = picture.get_bounds()
+    return (right - left) * (top - bottom)
+
+
+def _scan_scale(pictures: list[Any], path: Path) -> float:
+    """Pixels per point of the sharpest layer, or 0. A layered scan has its letters in a mask."""
+
+    def sharpest(masks: dict[tuple[int, int], int]) -> float:
+        scales = [0.0]
+        for picture in pictures:
+            width, height = picture.get_px_size()
+            pixels = max(width * height, masks.get((width, height), 0))
+            scales.append((pixels / _area(picture)) ** 0.5)
+        return max(scales)
+
+    if len(pictures) > 1 or 0 < sharpest({}) < _SHARP_SCALE:
+        return sharpest(_mask_pixels(path, files.stamp([path])))
+    return sharpest({})
+
+
+@lru_cache(4)
+def _mask_pixels(path: Path, stamp: str) -> dict[tuple[int, int], int]:
+    """By a picture's width and height, the pixels in its mask, which PDFium does not tell."""
+    import pikepdf
+
+    masks: dict[tuple[int, int], int] = {}
+    try:
+        with path.open("rb") as file, pikepdf.open(file) as document:
+            streams = (each for each in document.objects if isinstance(each, pikepdf.Stream))
+            for picture in (each for each in streams if each.get("/Subtype") == "/Image"):
+                mask = picture.get("/SMask", picture.get("/Mask"))
+                if isinstance(mask, pikepdf.Stream):
+                    size = int(picture.Width), int(picture.Height)
+                    masks[size] = max(masks.get(size, 0), int(mask.Width) * int(mask.Height))
+    except (pikepdf.PdfError, pikepdf.PasswordError, AttributeError, TypeError):
+        pass  # PDFium has opened the file, so its pictures can still be read.
+    return masks
