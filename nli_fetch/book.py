@@ -208,6 +208,6 @@ def _warn_of_thumbnails(pages: Iterable[Saved], asked: int) -> None:
     if small := [width for width in widths if width < min(asked, _THUMBNAIL_WIDTH)]:
         log.warning(
             "The library gave thumbnails for %d of %d pages: at most %d pixels wide, where %d "
-            "were wanted. They will be read poorly. See whether its site offers a PDF.",
+            "were wanted. They may be read poorly. See whether its site offers a PDF.",
             *(len(small), len(widths), max(small), asked),
         )

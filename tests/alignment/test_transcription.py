@@ -169,6 +169,14 @@ def test_markdown_keeps_printed_numbers_and_dashes(tmp_path):
     )
 
 
+def test_unclosed_tags_never_cut_a_text_short():
+    """How deep a tree may be depends on the release of libxml2."""
+    try:
+        assert html_text("<font>א" * 5000).count("א") == 5000
+    except InputError as error:
+        assert "to its end" in str(error)
+
+
 def test_wikisources_classes_mean_nothing_elsewhere():
     assert html_text('<span class="reference">אחת</span> <b class="toc">שתים</b>').split() == [
         "אחת",
@@ -201,14 +209,13 @@ def test_an_archive_bomb_is_refused(tmp_path, monkeypatch):
         ("<alto/>", "a.xml", "not TEI"),
         ('<!DOCTYPE TEI [<!ENTITY a SYSTEM "a.txt">]><TEI>&a;</TEI>', "a.xml", "broken XML"),
         ('{"format": 1}', "a.json", "no text"),
-        ("<font>א" * 5000, "a.html", "to its end"),
         (
             zipped(EPUB | {"META-INF/encryption.xml": '<CipherReference URI="a.xhtml"/>'}),
             "a.epub",
             "DRM",
         ),
     ],
-    ids=range(10),
+    ids=range(9),
 )
 def test_what_cannot_be_read_is_named(tmp_path, content, name, cause):
     with pytest.raises(InputError, match=f"{name}.*{cause}"):
