@@ -148,7 +148,7 @@ def _exported_without_checksums(out: Path, stored: dict[str, StoredPage]) -> set
         text = path.read_text("utf-8", errors="replace")
         is_page = "<Creator>heocr-tess</Creator>" in text
         # ALTO that `read` wrote has spaces between words, and its own confidence in each.
-        is_alto = '<TextLine ID="id1" ' in text and not re.search(r'<SP/>|WC="0', text)
+        is_alto = '<TextBlock ID="id1" ' in text and not re.search(r'<SP/>|WC="0', text)
         if path.name == _MANIFEST:
             names = list(map(unquote, re.findall(r'([^/"]+)/canvas/supplementing"', text)))
         elif (is_page or is_alto) and "schemaLocation" not in text:

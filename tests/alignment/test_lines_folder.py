@@ -163,7 +163,7 @@ def test_a_forced_export_removes_its_stale_pages_and_nothing_else(scans, text, o
 
 
 def test_an_export_of_the_release_is_replaced_under_force(scans, own):
-    old = '<alto><fileName>page1.png</fileName><TextLine ID="id1" ><String WC="1.00"/>'
+    old = '<alto><fileName>page1.png</fileName><TextBlock ID="id1" ><String WC="1.00"/>'
     files.write(own.parent / "out/page1.xml", old)
     files.copy(scans / "page1.png", own.parent / "out/page1.png")
     assert "page1.xml" not in exported(own, "iiif", force=True)
