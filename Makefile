@@ -13,14 +13,15 @@ quoted = '$(subst ','\'',$(1))'
 option = $(if $(call setting,$(2)),--$(1)=$(call quoted,$(call setting,$(2))))
 unexport $(SETTINGS)
 
+force = $(if $(call setting,FORCE),--force)
 recipe = $(or $(call setting,RECIPE),$(if $(call setting,PAGES),,manifests/r6.toml))
 RUN = $(CLI) run $(if $(recipe),$(call quoted,$(recipe))) $(call option,pages,PAGES) $(call option,text,TEXT) \
 	$(call option,name,NAME) $(call option,engine,ENGINE) $(call option,device,DEVICE) \
 	$(call option,iterations,ITERATIONS) $(call option,base,BASE) $(call option,rounds,ROUNDS) \
-	$(call option,range,RANGE) $(call option,out,OUT)
-recipe_name = $(shell sed -n '/^\[/q; s/^name *= *"\([^"]*\)".*/\1/p' $(call quoted,$(recipe)))
-name = $(or $(call setting,NAME),$(recipe_name))
-model = $(or $(call setting,MODEL),$(or $(call setting,OUT),build/$(name))/$(name).traineddata)
+	$(call option,range,RANGE) $(call option,out,OUT) $(force)
+name = $(call setting,NAME)
+# With no NAME, `install` finds the model from the run's folder or from the recipe.
+model = $(or $(call setting,MODEL),$(if $(name),$(or $(call setting,OUT),build/$(name))/$(name).traineddata),$(call setting,OUT),$(recipe))
 
 .PHONY: help setup demo train fetch align lstmf checkpoints select traineddata eval install test test-ecosystem bench
 .SILENT:
@@ -29,9 +30,10 @@ help:
 	echo "make demo      the whole pipeline on a small typeset book, with no network"
 	echo "make train     R6's recipe, or RECIPE=file, or PAGES=book.pdf TEXT=book.txt NAME=mybook"
 	echo "               also ENGINE=torch|lstmtraining DEVICE=cpu|cuda ITERATIONS= BASE= ROUNDS= RANGE=1-20 OUT="
+	echo "               and FORCE=1, to replace a finished run"
 	echo "make fetch | align | lstmf | checkpoints | select | traineddata    the same, up to that stage"
 	echo "make eval      the same, then score the recipe's test pages"
-	echo "make install   put the model where tesseract finds it: NAME=, RECIPE= or MODEL=; FORCE=1"
+	echo "make install   put the model where tesseract finds it: NAME=, RECIPE=, OUT= or MODEL=; FORCE=1"
 	echo "make setup     install Tesseract, fonts and the Python packages; every target does this first"
 	echo "make test      lint, type-check and test"
 	echo "make bench     measure speed and accuracy against peers; BENCH='aligner reader' picks some"
@@ -45,7 +47,7 @@ $(VENV)/.ready: pyproject.toml
 	touch $@
 
 demo: setup
-	$(CLI) demo $(call option,engine,ENGINE) $(call option,out,OUT)
+	$(CLI) demo $(call option,engine,ENGINE) $(call option,out,OUT) $(force)
 
 train: setup
 	$(RUN)
@@ -54,7 +56,7 @@ fetch align lstmf checkpoints select traineddata eval: setup
 	$(RUN) --until $@
 
 install: setup
-	$(CLI) install $(call quoted,$(model)) $(if $(call setting,FORCE),--force)
+	$(CLI) install $(call quoted,$(model)) $(force)
 
 test: setup
 	scripts/system-packages test

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.harness import CLI, Figure, book_lines, corpus, timed
-from heocr_base import files
 from heocr_tess.choices import Stage
 from heocr_tess.training import run as training
 from heocr_tess.training.engines.pytorch.schedule import default_iterations
 from heocr_tess.training.preparation import Lines
+from heocr_tess.training.record import RunRecord
 from heocr_tess.training.settings import TrainSettings
 
 TRAIN, SELECT = 13_648, 7_092
@@ -25,13 +25,14 @@ def measure(folder: Path) -> Iterator[Figure]:
     yield Figure(
         "Again, with nothing changed", timed(*command, folder / "default").seconds, "s", most=3
     )
-    record = files.read_record(folder / "default/run.json")
-    before, after = (record["selection"][model]["cer"] for model in ("base", "model"))
-    yield Figure("Selection CER, by lstmeval", after, "%", f"base {before:.2f}")
-    # Both runs' scores are the engine's own here, which spares a pass of lstmeval.
-    ours = record["chosen"]["score"]["cer"]
+    record = RunRecord.load(folder / "default")
+    assert record
+    before, ours = record.selection.base.cer, record.selection.model.cer
+    yield Figure("Selection CER", ours, "%", f"base {before:.2f}")
     settings = TrainSettings(iterations=3 * default_iterations(TRAIN, before))
     longer = training.Run("m", folder / "longer", Lines([train], [select]), settings)
-    theirs = training.train(longer, Stage.SELECT)["chosen"]["score"]["cer"]
+    record = training.train(longer, Stage.SELECT)
+    assert record
+    theirs = record.selection.model.cer
     beside = f"{ours:.2f}% against {theirs:.2f}%"
     yield Figure("CER against a run three times as long", ours / theirs, "times", beside, most=1.1)

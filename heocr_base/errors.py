@@ -37,3 +37,9 @@ class DamagedPagesError(HeocrError):
     """The work is finished, but for some pages that could not be opened."""
 
     exit_code = 6
+
+
+class NoImprovementError(HeocrError):
+    """Training ran to its end, but nothing beat the base, so there is no model."""
+
+    exit_code = 7

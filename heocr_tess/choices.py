@@ -15,3 +15,7 @@ class Stage(StrEnum):
     SELECT = "select"
     TRAINEDDATA = "traineddata"
     EVAL = "eval"
+
+    @property
+    def writes_model(self) -> bool:
+        return self in (Stage.TRAINEDDATA, Stage.EVAL)

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from alignment import NothingMatches, align_book
 from alignment.transcription import find_texts, read_work
 from heocr_base import files, tesseract
 from heocr_base.errors import InputError
+from heocr_base.outputs import OutputFolder
 from heocr_base.ranges import within
 from heocr_read.pages import find_pages
 from heocr_read.recognition.likelihood import LabelScorer
@@ -20,8 +21,8 @@ from heocr_tess.scoring.evaluate import evaluate
 from heocr_tess.scoring.table import as_table
 from heocr_tess.training.engines import choose_engine
 from heocr_tess.training.preparation import Lines
-from heocr_tess.training.record import describe
-from heocr_tess.training.run import Run, train
+from heocr_tess.training.record import Provenance, RunRecord
+from heocr_tess.training.run import Run, check_request, outcome, train
 from heocr_tess.typesetting.catalogue import Role
 from heocr_tess.typesetting.copytext import Copy
 from heocr_tess.typesetting.lines import Typesetter
@@ -30,7 +31,8 @@ from nli_fetch import Services, fetch_model, fetch_scans, fetch_texts, fetch_wik
 
 log = logging.getLogger(__name__)
 
-_FEW_LINES = 20
+EVALUATION = "eval.json"
+_FEW_LINES = 20  # Less than a page of a book.
 
 
 @dataclass(frozen=True)
@@ -38,13 +40,19 @@ class Pipeline:
     recipe: Recipe
     folder: Path
     home: Path = Path()  # What the recipe's own paths are relative to.
-    provenance: dict[str, Any] = field(default_factory=dict)
+    provenance: Provenance = field(default_factory=Provenance)
+    force: bool = False  # Replace a finished run that has other inputs.
 
     def run(self, until: Stage = Stage.TRAINEDDATA) -> Iterator[str]:
-        """Yields what there is to tell the user."""
+        """Run the stages up to `until`, and yield what there is to tell the user."""
         self._check(until)
         with files.working_in(self.folder / "books"):
             base = self._base()
+            settings = self.recipe.train.model_copy(update={"base": base})
+            provenance = self.provenance.model_copy(update={"books_digest": self._books_digest()})
+            run = Run(self.recipe.name, self.folder, Lines(()), settings, provenance, self.force)
+            if until.writes_model:
+                check_request(run, until)
             for book in self.recipe.books:  # Texts first: a wrong selector shows in seconds.
                 if book.ben_yehuda:
                     folder = self.folder / "books" / book.name
@@ -53,19 +61,14 @@ class Pipeline:
                 self._fetch(book)
             if until == Stage.FETCH:
                 return
-            reader = self._first_reader(base)
-            for number in range(1, self.recipe.rounds):
-                log.info("Round %d of %d.", number, self.recipe.rounds)
-                run = self._training(self.folder / "rounds" / str(number), base, reader)
-                train(run)
-                reader = str(run.model)
-            run = self._training(self.folder, base, reader)
+            run = replace(run, lines=self._first_alignment(self._first_reader(base)))
             if until == Stage.ALIGN:
+                folders = (*run.lines.train, *run.lines.select, *run.lines.test)
+                yield "\n".join(["The lines are in:", *(f"  {folder}" for folder in folders)])
                 return
+            run = self._round(run, 1) if until == Stage.LSTMF else self._last_round(run)
             if record := train(run, until):
-                yield describe(record)
-            if until in (Stage.TRAINEDDATA, Stage.EVAL):
-                yield run.where()
+                yield from outcome(run, record)
             if until == Stage.EVAL:
                 yield self._page_test(base, run.model)
 
@@ -87,9 +90,11 @@ class Pipeline:
         return str(self._paths((model,))[0]) if model.endswith(".traineddata") else model
 
     def _check(self, until: Stage) -> None:
-        """Whatever is quick to check comes before anything slow."""
+        """Check whatever is quick to check, before anything slow."""
         if until not in (Stage.FETCH, Stage.ALIGN):
             choose_engine(self.recipe.train, typesets=bool(self.recipe.typeset))
+        if until == Stage.EVAL:
+            self._outputs.check([self.folder / EVALUATION])
         find_pages(self._paths(tuple(test.pages for test in self.recipe.page_tests if test.pages)))
         for book in self.recipe.books:
             find_texts(self._paths(book.text))
@@ -119,33 +124,66 @@ class Pipeline:
             options: dict[str, Any] = {"width": book.width, "accept_rights": book.accept_rights}
             fetch_scans(book.source, folder, services=services, page_range=book.range, **options)
 
-    def _training(self, folder: Path, base: str, reader: str) -> Run:
-        """Aligns the books with `reader`, into `folder`."""
-        recipe = self.recipe
-        roles: dict[str, list[Path]] = {"train": [], "select": [], "test": []}
-        for book in recipe.books:
-            lines = folder / "lines" / book.name
-            # Test lines that the model's own forerunner had picked would flatter it.
-            if self._align(
-                book, lines, self._first_reader(base) if book.role == "test" else reader
-            ):
-                roles[book.role].append(lines)
-        texts = self._paths(recipe.typeset.text) if recipe.typeset else []
-        if not (roles["train"] or texts):
+    def _books_digest(self) -> str:
+        keys = {"books", "align", "rounds", "typeset"}
+        return files.fingerprint(self.recipe.model_dump(include=keys, exclude_defaults=True))
+
+    def _round_folder(self, number: int) -> Path:
+        return self.folder / "rounds" / str(number) if number < self.recipe.rounds else self.folder
+
+    def _round(self, run: Run, number: int) -> Run:
+        if number == self.recipe.rounds:
+            return run
+        # An earlier round is finished work only as part of a finished run.
+        force = self.force or RunRecord.load(self.folder) is None
+        return replace(run, folder=self._round_folder(number), force=force)
+
+    def _last_round(self, run: Run) -> Run:
+        """Train every round but the last, aligning again after each, and return the last."""
+        reader = self._first_reader(run.settings.base)
+        for number in range(1, self.recipe.rounds):
+            log.info("Round %d of %d.", number, self.recipe.rounds)
+            earlier = self._round(run, number)
+            if (record := train(earlier)) and record.improved:
+                reader = str(earlier.model)
+            else:
+                log.warning("Round %d gave no better model, so the reader stays the same.", number)
+            realigned = self._aligned("train", self._round_folder(number + 1), reader)
+            run = replace(run, lines=replace(run.lines, realigned=realigned))
+        return run
+
+    def _first_alignment(self, reader: str) -> Lines:
+        """Align every book. All rounds hold out lines from this alignment, which none has tuned."""
+        typeset = self.recipe.typeset
+        texts = self._paths(typeset.text) if typeset else []
+        to_train = self._aligned("train", self._round_folder(1), reader)
+        if not (to_train or texts):
             raise InputError(
                 "No book to train on gave a line. Check that each text is of its scans."
             )
-        if recipe.typeset:
-            copy, count = Copy(map(read_work, find_texts(texts))), recipe.typeset.select_lines
-            lines = (
-                folder
-                / "lines"
-                / f"typeset-{files.fingerprint(files.stamp(find_texts(texts)), count)}"
-            )
-            synthesise(Typesetter(copy, Role.SELECT), lines, count)
-            roles["select"].append(lines)
-        settings = recipe.train.model_copy(update={"base": base})
-        return Run(recipe.name, folder, Lines(**roles, typeset=texts), settings, self.provenance)
+        select, test = (self._aligned(role, self.folder, reader) for role in ("select", "test"))
+        if typeset:
+            select.append(self._typeset_lines(texts, typeset.select_lines))
+        return Lines(to_train, select, test, texts)
+
+    def _typeset_lines(self, texts: list[Path], count: int) -> Path:
+        name = f"typeset-{files.fingerprint(files.stamp(find_texts(texts)), count)}"
+        copy = Copy(map(read_work, find_texts(texts)))
+        synthesise(Typesetter(copy, Role.SELECT), self.folder / "lines" / name, count)
+        return self.folder / "lines" / name
+
+    def _aligned(self, role: str, folder: Path, reader: str) -> list[Path]:
+        """Align the books that have this role, and return the folders of those that gave lines."""
+        books = {folder / "lines" / b.name: b for b in self.recipe.books if b.role == role}
+        return [lines for lines, book in books.items() if self._align(book, lines, reader)]
+
+    @cached_property
+    def _outputs(self) -> OutputFolder:
+        # Release 0.1.0 noted no checksum for it.
+        keys = {"unit", "count", "strict", "prepared", "models"}
+        return OutputFolder(
+            self.folder, recognise=lambda path: set(files.read_record(path)) == keys
+        )
 
     def _align(self, book: Book, lines: Path, reader: str) -> bool:
         fetched = self.folder / "books" / book.name
@@ -192,7 +230,8 @@ class Pipeline:
         if not folders:
             return "The recipe has no [[page_tests]]. Score any pages with `heocr-tess eval`."
         evaluation = evaluate(folders, [base, model], strict=self.recipe.strict_page_tests)
-        files.write_record(self.folder / "eval.json", evaluation)
+        with self._outputs.replacing(self.folder / EVALUATION) as partial:
+            files.write_record(partial, evaluation)
         return as_table(evaluation)
 
 

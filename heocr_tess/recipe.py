@@ -8,8 +8,10 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from alignment.settings import AlignSettings
 from alignment.text_files import read_text
+from heocr_base import files
 from heocr_base.errors import InputError
 from heocr_base.settings import Name, Settings
+from heocr_tess.training.record import Provenance, RecipeFile
 from heocr_tess.training.settings import Positive, TrainSettings
 
 R6 = "heocr_r6"
@@ -84,6 +86,10 @@ class Recipe(Settings):
             raise ValueError("train.base_commit needs train.base_sha256")
         return self
 
+    @property
+    def default_folder(self) -> Path:
+        return Path("build", self.name)
+
 
 def find_recipe(recipe: str | Path) -> Path:
     """A file, or the name of a shipped recipe."""
@@ -104,8 +110,45 @@ def load_recipe(path: Path) -> Recipe:
     return Recipe.checked(given, str(path))
 
 
+def from_options(
+    recipe: str | None,
+    *,
+    pages: Path | None = None,
+    text: Path | None = None,
+    page_range: str | None = None,
+    changes: dict[str, Any],
+) -> tuple[Recipe, Path, Provenance]:
+    """Return what `run` is to do, the folder its paths are relative to, and its provenance.
+
+    The recipe is the named one, or else one for the single book of `pages` and `text`. `changes`
+    has the other options that were given, under dotted keys such as train.engine.
+    """
+    path, changes = find_recipe(recipe) if recipe else None, dict(changes)
+    if path and not pages:
+        written = load_recipe(path)
+        if text and not written.typeset:
+            raise InputError(f"{path} names its own texts. Give --text with --pages and no recipe.")
+        changes |= {"typeset.text": text.absolute()} if text else {}
+    elif pages and text and "name" in changes and not path:
+        book = {"name": changes["name"], "pages": pages, "text": text}
+        written = Recipe.checked({"name": changes["name"], "books": [book]}, "the options")
+    else:
+        raise InputError("Give either a recipe, or all of --pages, --text and --name.")
+    if changes.get("train.base", "").endswith(".traineddata"):
+        changes["train.base"] = str(Path(changes["train.base"]).absolute())
+    if page_range:
+        changes["books"] = [book.model_dump() | {"range": page_range} for book in written.books]
+    chosen = changed(written, changes)
+    check_name(chosen.name, path)
+    if not path:
+        return chosen, Path(), Provenance()
+    original = load_recipe(SHIPPED / "r6.toml") if chosen.name == R6 else written
+    source = RecipeFile(file=path.name, sha256=files.sha256(path))
+    return chosen, path.parent, Provenance(recipe=source, overrides=overrides(chosen, original))
+
+
 def changed(recipe: Recipe, changes: dict[str, Any]) -> Recipe:
-    """Keys are dotted, as in train.engine."""
+    """Return the recipe with other values. Keys are dotted, as in train.engine."""
     given = recipe.model_dump()
     if "train.base" in changes:  # The recipe's pin is of its own base.
         given["train"] |= {"base_commit": None, "base_sha256": None}

@@ -1,11 +1,14 @@
 import shutil
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from hypothesis import settings
 from support import PARAGRAPHS, closed_port
 
 from alignment import align_book
+from heocr_base import tesseract
+from heocr_read.model import Model
 from heocr_read.recognition.likelihood import LabelScorer
 from heocr_tess.typesetting.book import Design, write_book
 from heocr_tess.typesetting.faces import BODY
@@ -50,6 +53,16 @@ def text(book):
 def aligned(book, text):
     align_book(book, text, book.parent / "lines", scorer=LabelScorer())
     return book.parent / "lines"
+
+
+@pytest.fixture(scope="session")
+def poor_base(tmp_path_factory):
+    """The stock model with noise in its output layer, on which even a very short run improves."""
+    model = Model.load(tesseract.find_model("heb"))
+    weights = model.network.children[-1].weights
+    weights += np.random.default_rng(0).normal(0, 0.3 * weights.std(), weights.shape)
+    model.save(path := tmp_path_factory.mktemp("base") / "poor.traineddata")
+    return path
 
 
 @pytest.fixture

@@ -17,8 +17,8 @@ from heocr_tess.recipe import Book, PageTest, Recipe, Typeset
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BRIEF = """
-make() { command make "$@" ITERATIONS=64 $([ "$1" != demo ] || echo --dry-run); }
-heocr-tess() { command heocr-tess "$@" $([ "$1" != train ] || echo --iterations 64); }
+make() { command make "$@" BASE=$POOR ITERATIONS=64 $([ "$1" != demo ] || echo --dry-run); }
+heocr-tess() { command heocr-tess "$@" $([ "$1" != train ] || echo --base $POOR --iterations 64); }
 """
 
 
@@ -30,7 +30,7 @@ def snippets(page, *, ecosystem=False):
 
 
 @pytest.fixture
-def desk(book, text, stand_in, tmp_path, monkeypatch):
+def desk(book, text, poor_base, stand_in, tmp_path, monkeypatch):
     """A clone with the files that the manual speaks of, and a tessdata of its own."""
     for name in ("Makefile", "pyproject.toml", "scripts", "manifests", ".venv"):
         (tmp_path / name).symlink_to(ROOT / name)
@@ -53,6 +53,7 @@ def desk(book, text, stand_in, tmp_path, monkeypatch):
     monkeypatch.setenv("TESSDATA_PREFIX", str(tmp_path / "tessdata"))
     monkeypatch.setenv("PATH", f"{Path(CLI).parent}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setenv("MAKEFLAGS", "")
+    monkeypatch.setenv("POOR", str(poor_base))
     monkeypatch.chdir(tmp_path)
     return tmp_path
 

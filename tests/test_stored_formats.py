@@ -1,10 +1,21 @@
 """What format 1 stored must open in every later release. These literals are never to be edited."""
 
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
 from alignment.lines import corrections
 from alignment.lines.records import read_lines
 from heocr_base import files
+from heocr_base.errors import InputError
 from heocr_base.source import Source
-from heocr_tess.training import record
+from heocr_tess.training import report
+from heocr_tess.training.preparation import Lines
+from heocr_tess.training.record import RunRecord
+from heocr_tess.training.run import Run, train
+from heocr_tess.training.settings import TrainSettings
 
 LINE = """{"format": 1, "id": "p-001", "page": "p", "box": [10, 20, 400, 60], \
 "baseline": [[10, 50], [400, 50]], "block": 0, "crop": ["0123456789abcdef", 0, 64, 620], \
@@ -18,11 +29,7 @@ SOURCE = """{"format": 1, "origin": "NLI 001268237", "title": "ספר", "rights"
 "pages": {"00001.jpg": {"origin": "a", "sha256": "b", "width": 1, "height": 2}}, \
 "texts": {"m1.txt": {"origin": "p1/m1.txt", "sha256": "c"}}, \
 "pages_request": "d", "texts_request": "e"}"""
-RUN = """{"format": 1, "name": "mine", "stamp": "0123456789abcdef", "held_out_by": "page", \
-"split": {"select": {"lines": 30, "pages": ["p"]}}, "improved": true, \
-"chosen": {"arm": "torch", "iteration": 4000, "file": "torch_4000.traineddata"}, \
-"selection": {"base": {"bcer": 3.0, "bwer": 9.0, "cer": 2.0, "wer": 8.0}, \
-"model": {"bcer": 1.5, "bwer": 4.0, "cer": 1.0, "wer": 3.0}}}"""
+RUN = Path(__file__).with_name("stored_run.json")  # As release 0.1.0 wrote it.
 
 
 def test_lines_and_corrections(tmp_path):
@@ -38,7 +45,25 @@ def test_a_book(tmp_path):
     assert (source.pages["00001.jpg"].height, source.terms()["credit"]) == (2, ["NLI"])
 
 
-def test_a_finished_run(tmp_path):
-    files.write(tmp_path / "run.json", RUN)
-    described = record.describe(files.read_record(tmp_path / "run.json"))
-    assert "torch at 4,000 iterations" in described and " CER 2.00% -> 1.00%" in described
+def test_a_finished_run_opens_whole(tmp_path):
+    files.copy(RUN, tmp_path / "run.json")
+    record = RunRecord.load(tmp_path)
+    described = report.describe(record)
+    assert "640 lines" in described and re.search(r"\(CER\) +2.04% -> 0.82%", described)
+    record.save(tmp_path)
+    stored = files.read_record(RUN)
+    del stored["inputs"]["typeset_text"]  # A null is no longer written.
+    assert files.read_record(tmp_path / "run.json") == stored
+
+
+def test_a_finished_run_is_ours_to_replace_when_told(lines, poor_base, tmp_path):
+    stored, folder = files.read_record(RUN), tmp_path / "run"
+    for name in (*stored["files"], "mine.seen"):
+        files.write(folder / name, name)
+    stored["files"] = {name: files.sha256(folder / name) for name in stored["files"]}
+    files.write_record(folder / "run.json", stored)
+    run = Run("new", folder, Lines([lines]), TrainSettings(base=str(poor_base), iterations=64))
+    with pytest.raises(InputError, match="finished run with another name, mine"):
+        train(run)
+    assert train(replace(run, force=True)).improved
+    assert not list(folder.rglob("mine.*")) and run.model.exists()

@@ -21,6 +21,7 @@ _TRAILER = "iiiifff"  # Flags, two iteration counts, the blank, Adam's beta, rat
 
 class Component(IntEnum):
     CONFIG = 0
+    SEEN_TEXT = 11  # Ours. It was the Cube engine's, and Tesseract 4 and 5 never read it.
     NETWORK = 17
     PUNCTUATION = 18
     WORDS = 19

@@ -15,6 +15,7 @@ from heocr_tess.commands.options import (
     Force,
     Iterations,
     Range,
+    ReplaceRun,
     Seed,
     given,
 )
@@ -67,7 +68,9 @@ def train(
     engine: EngineChoice = None,
     device: DeviceChoice = None,
     iterations: Iterations = None,
-    select_by: Annotated[Literal["bcer", "cer"], Option(help="The measure that chooses.")] = "bcer",
+    select_by: Annotated[
+        Literal["bcer", "cer"], Option(help="Choose by wrong characters: bcer ignores their order.")
+    ] = "bcer",
     replay: Annotated[
         float | None, Option(help="torch: the share of typeset lines mixed in.")
     ] = None,
@@ -75,10 +78,11 @@ def train(
         Literal["auto", "float32", "bfloat16"], Option(help="For torch.")
     ] = "auto",
     seed: Seed = 0,
+    force: ReplaceRun = False,
 ) -> None:
     """Fine-tune a model on labelled lines."""
     from heocr_tess.recipe import check_name
-    from heocr_tess.training import record, run
+    from heocr_tess.training import run
     from heocr_tess.training.preparation import Lines
     from heocr_tess.training.settings import TrainSettings
 
@@ -87,9 +91,10 @@ def train(
     settings = TrainSettings.checked(
         chosen | {"select_by": select_by, "precision": precision, "seed": seed}, ""
     )
-    job = run.Run(name, out, Lines(lines, select_on or (), test_on or ()), settings)
-    print(record.describe(run.train(job)))
-    print(job.where())
+    job = run.Run(name, out, Lines(lines, select_on or (), test_on or ()), settings, force=force)
+    if record := run.train(job):
+        for outcome in run.outcome(job, record):
+            print(outcome, flush=True)
 
 
 def evaluate(
@@ -115,15 +120,17 @@ def evaluate(
 
 
 def install(
-    model: Annotated[str, Argument(help="A .traineddata file.")] = tesseract.DEFAULT_MODEL,
+    model: Annotated[
+        str, Argument(help="A .traineddata file, a run's folder or its recipe.")
+    ] = tesseract.DEFAULT_MODEL,
     user: Annotated[bool, Option("--user", help="Into a folder of your own.")] = False,
     tessdata: Annotated[Path | None, Option(help="Into this folder.")] = None,
     force: Force = False,
 ) -> None:
     """Put a model where `tesseract -l NAME` finds it."""
-    from heocr_tess.install import install
+    from heocr_tess.install import find_model, install
 
-    print(install(tesseract.find_model(model), into=tessdata, user=user, force=force))
+    print(install(find_model(model), into=tessdata, user=user, force=force))
 
 
 def doctor() -> None:

@@ -12,6 +12,7 @@ Model = Annotated[str, Option(help="A .traineddata file, or an installed or bund
 Base = Annotated[str | None, Option(help="The model to start from.  [default: heocr_print]")]
 Range = Annotated[str | None, Option("--range", help="Only these pages, as in 1-20,35.")]
 Force = Annotated[bool, Option("--force", help="Replace what is already there.")]
+ReplaceRun = Annotated[bool, Option("--force", help="Replace a finished run in the same folder.")]
 Iterations = Annotated[int | None, Option(help="Lines to learn from.  [default: by their number]")]
 EngineChoice = Annotated[
     EngineName | None, Option("--engine", help="[default: torch, if installed]")

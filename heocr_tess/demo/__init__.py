@@ -4,12 +4,15 @@ import logging
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from heocr_base import files
+from heocr_base.outputs import OutputFolder
 from heocr_tess.choices import Stage
 from heocr_tess.pipeline import Pipeline
 from heocr_tess.recipe import Recipe
 from heocr_tess.training.engines import choose_engine
+from heocr_tess.training.record import RunRecord
 from heocr_tess.training.settings import TrainSettings
 from heocr_tess.typesetting.book import Design, write_book
 from heocr_tess.typesetting.faces import BODY
@@ -18,6 +21,10 @@ from heocr_tess.typesetting.wear import Wear
 log = logging.getLogger(__name__)
 
 STORY = Path(__file__).with_name("story.txt")
+_NAME = "demo"
+_BASE = "heb"  # The stock model, as most people start from, so that there is something to gain.
+_HEAD = "סדר האותיות"
+_PARTS = ("pages", "held-out")
 _HELD_OUT_PAGES = 3
 _WEAR = Wear(
     180,
@@ -34,31 +41,51 @@ _ITERATIONS = {"torch": 5000, "lstmtraining": 700}
 
 
 def typeset_demo(folder: Path) -> None:
-    """Into folder/pages and folder/held-out."""
-    design = replace(
-        Design.random(1), wear=_WEAR, measure=32 * BODY, lines_per_page=16, head="סדר האותיות"
-    )
-    pages = write_book(STORY.read_text("utf-8"), design, folder / "pages")
-    (folder / "held-out").mkdir(exist_ok=True)
-    for page in pages[-_HELD_OUT_PAGES:]:
-        for path in (page, page.with_suffix(".ref.txt")):
-            path.replace(folder / "held-out" / path.name)
+    """Typeset the book into folder/pages and folder/held-out, unless it is there already."""
+    present = [path for part in _PARTS for path in sorted((folder / part).glob("[!.]*"))]
+    is_whole = sum(path.parent.name == "held-out" for path in present) >= 2 * _HELD_OUT_PAGES
+    # Anything else in those folders would be taken for a page of the book.
+    out = OutputFolder(folder, recognise=lambda path: is_whole and _is_demo_page(path))
+    out.check(present)
+    if is_whole:
+        return
+    log.info("Typesetting a worn book in %s.", folder)
+    design = replace(Design.random(1), wear=_WEAR, measure=32 * BODY, lines_per_page=16, head=_HEAD)
+    with TemporaryDirectory() as scratch:
+        pages = write_book(STORY.read_text("utf-8"), design, Path(scratch))
+        for page in pages:
+            part = "held-out" if page in pages[-_HELD_OUT_PAGES:] else "pages"
+            for path in (page, page.with_suffix(".ref.txt")):
+                out.write(folder / part / path.name, path.read_bytes())
 
 
-def run_demo(folder: Path, engine: str | None = None) -> Iterator[str]:
-    """From the stock model, as most people start, so that there is something to gain."""
+def _is_demo_page(path: Path) -> bool:
+    """Recognise by its running head a page of release 0.1.0's demo, which noted no checksums."""
+    reference = path.with_name(path.name.partition(".")[0] + ".ref.txt")
+    return reference.exists() and _HEAD.encode() in reference.read_bytes()
+
+
+def _holds_a_demo(folder: Path) -> bool:
+    last = RunRecord.load(folder)
+    return last is not None and (last.name, last.inputs.base.name, last.settings["iterations"]) in [
+        (_NAME, _BASE, iterations) for iterations in _ITERATIONS.values()
+    ]
+
+
+def run_demo(folder: Path, engine: str | None = None, *, force: bool = False) -> Iterator[str]:
+    """Run the demo, and yield what there is to tell. It replaces an earlier demo's results."""
     chosen = choose_engine(TrainSettings.checked({"engine": engine}, "the options"))
     book = folder / "book"
     with files.working_in(book):
-        if len(list(book.glob("held-out/*"))) < 2 * _HELD_OUT_PAGES:
-            log.info("Typesetting a worn book in %s.", book)
-            typeset_demo(book)
+        typeset_demo(book)
     recipe = {
-        "name": "demo",
-        "books": [{"name": "demo", "pages": book / "pages", "text": STORY}],
+        "name": _NAME,
+        "books": [{"name": _NAME, "pages": book / "pages", "text": STORY}],
         "page_tests": [{"pages": str(book / "held-out")}],
-        "train": {"base": "heb", "engine": chosen, "iterations": _ITERATIONS[chosen]},
+        "train": {"base": _BASE, "engine": chosen, "iterations": _ITERATIONS[chosen]},
     }
-    *trained, pages = Pipeline(Recipe.checked(recipe, "the demo"), folder).run(Stage.EVAL)
+    force = force or _holds_a_demo(folder)
+    pipeline = Pipeline(Recipe.checked(recipe, "the demo"), folder, force=force)
+    *trained, pages = pipeline.run(Stage.EVAL)
     yield from trained
     yield f"\nBefore and after, on typeset pages that were neither aligned nor trained on:\n{pages}"

@@ -3,38 +3,39 @@
 import logging
 import tempfile
 import unicodedata
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import asdict
+from itertools import compress
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args
 
 import regex
 
 from heocr_base import images, tesseract
+from heocr_base.errors import InputError
 from heocr_base.parallel import chunks, cores, each
 from heocr_base.ranges import within
 from heocr_read.document import text_of
+from heocr_read.pages import find_pages
 from heocr_read.reader import read_page
 from heocr_read.recognition import program
+from heocr_tess.scoring import overlap
 from heocr_tess.scoring.bootstrap import paired_interval
 from heocr_tess.scoring.metrics import Errors, confusions, percent
 from heocr_tess.scoring.references import Reference, find_references
-from truth_order import fold, is_pointed, strip_marks
+from truth_order import LETTERS, fold, is_pointed, strip_marks
 
 log = logging.getLogger(__name__)
 
-SEEN_TEXT = ".seen"  # A run leaves NAME.seen beside its model.
 _LATIN_WORD = regex.compile(r"\p{Latin}+")
 _DIRECTION_MARKS = regex.compile("[\u200e\u200f\u061c\u202a-\u202e\u2066-\u2069]")
-_SHINGLE = 6
-SLICES: dict[str, Callable[[str], object]] = {
-    "all": lambda text: True,
-    "plain": lambda text: not is_pointed(text),
-    "pointed": is_pointed,
-    "with digits": regex.compile(r"\d").search,
-    "with Latin": _LATIN_WORD.search,
-}
+# Pasekh and komets alef, pasekh tsvey yudn, and veys and fey with rafe.
+_YIDDISH_LETTER = regex.compile("א[\u05b7\u05b8]|יי\u05b7|[בפ]\u05bf")
+# They are about a tenth of the letters of Yiddish with marks, and nine tenths of its marks.
+# In pointed Hebrew they are about a hundredth of each.
+_MIN_YIDDISH_SHARE = 0.02
+Kind = Literal["plain", "pointed", "Yiddish"]
 
 
 def evaluate(
@@ -46,22 +47,28 @@ def evaluate(
     page_range: str | None = None,
     seed: int = 0,
 ) -> dict[str, Any]:
-    """Later models are compared with the first. `prepare` reads pages as `read` does."""
+    """Score models on folders of pages or lines, and return what `eval --json` prints.
+
+    Later models are compared with the first. `prepare` reads pages as `read` does, and `strict`
+    counts every character. Raises InputError if the references hold no text.
+    """
     paths = list(map(tesseract.find_model, models))
     with tempfile.TemporaryDirectory() as scratch:
         references = within(find_references(folders, Path(scratch)), page_range)
+        _check_empty(references)
         readings = [_read(references, path, prepare) for path in paths]
+    kinds = _kinds(references)
     results: list[dict[str, Any]] = []
     first: list[Errors] = []
     for model, path, read in zip(models, paths, readings, strict=True):
         pairs = [
-            comparable(ours.text, theirs, strict)
-            for ours, theirs in zip(references, read, strict=True)
+            comparable(ours.text, theirs, strict, kind)
+            for ours, theirs, kind in zip(references, read, kinds, strict=True)
         ]
         errors = [Errors.between(*pair) for pair in pairs]
         result = {
             "model": str(model),
-            **_measures(pairs, errors),
+            **_measures(pairs, errors, kinds),
             "seen_in_training": _seen(references, path),
         }
         if first:
@@ -83,13 +90,49 @@ def evaluate(
     }
 
 
-def comparable(reference: str, reading: str, strict: bool = False) -> tuple[str, str]:
-    """Unless strict, marks count only on pointed text, and a printer's taste never."""
+def comparable(
+    reference: str, reading: str, strict: bool = False, kind: Kind | None = None
+) -> tuple[str, str]:
+    """Return both texts as they are compared.
+
+    Unless strict, styles of quote and dash do not count, and nor do marks on plain text.
+    """
     if strict:
         return _tidied(reference), _tidied(reading)
-    if is_pointed(reference):
+    if (kind or _kind(reference, _is_yiddish(reference))) != "plain":
         return fold(reference), fold(reading)
     return fold(strip_marks(fold(reference))), fold(strip_marks(fold(reading)))
+
+
+def _kinds(references: Sequence[Reference]) -> list[Kind]:
+    """A line of Yiddish can have too few marks to tell it by, so its whole page decides."""
+    pages = defaultdict(list)
+    for reference in references:
+        pages[reference.page].append(reference.text)
+    is_yiddish = {page: _is_yiddish(" ".join(texts)) for page, texts in pages.items()}
+    return [_kind(reference.text, is_yiddish[reference.page]) for reference in references]
+
+
+def _kind(text: str, is_yiddish: bool) -> Kind:
+    return "Yiddish" if is_yiddish else "pointed" if is_pointed(fold(text)) else "plain"
+
+
+def _is_yiddish(text: str) -> bool:
+    """Whether it has the marked letters of Yiddish, and they are not just part of full pointing."""
+    text = fold(text)
+    found, marks = len(_YIDDISH_LETTER.findall(text)), len(text) - len(strip_marks(text))
+    return found > _MIN_YIDDISH_SHARE * sum(map(text.count, LETTERS)) and 2 * found > marks
+
+
+def _check_empty(references: Sequence[Reference]) -> None:
+    empty = [reference.image.path for reference in references if not fold(reference.text)]
+    if len(empty) == len(references):
+        raise InputError(
+            f"The reference of {empty[0]} is empty, and no other has any text, so there is nothing "
+            "to measure against. Type in what is printed."
+        )
+    for path in empty:
+        log.warning("The reference of %s is empty, so all that is read there is an error.", path)
 
 
 def _tidied(text: str) -> str:
@@ -106,7 +149,8 @@ def _read(references: Sequence[Reference], model: Path, prepare: bool) -> list[s
 
     def page(ours: Reference) -> str:
         if prepare:
-            return read_page(ours.image, model).text
+            frames = find_pages([ours.image.path])  # A TIFF's reference is of all its pages.
+            return "\n".join(read_page(frame, model).text for frame in frames)
         with images.opened(ours.image.path):  # Tesseract takes a non-image for a list of images.
             return program.page_text(ours.image.path, model)
 
@@ -114,10 +158,19 @@ def _read(references: Sequence[Reference], model: Path, prepare: bool) -> list[s
     return [text for some in each(read, chunks(references, size), model.stem) for text in some]
 
 
-def _measures(pairs: Sequence[tuple[str, str]], errors: Sequence[Errors]) -> dict[str, Any]:
+def _measures(
+    pairs: Sequence[tuple[str, str]], errors: Sequence[Errors], kinds: Sequence[Kind]
+) -> dict[str, Any]:
+    members: dict[str, Sequence[object]] = {
+        "all": [True] * len(pairs),
+        **{name: [kind == name for kind in kinds] for name in get_args(Kind)},
+        "with digits": [regex.search(r"\d", text) for text, _ in pairs],
+        "with Latin": [_LATIN_WORD.search(text) for text, _ in pairs],
+    }
     slices = {}
-    for name, belongs in SLICES.items():
-        if chosen := [each for (text, _), each in zip(pairs, errors, strict=True) if belongs(text)]:
+    for name, belongs in members.items():
+        chosen = list(compress(errors, belongs))
+        if any(each.characters for each in chosen):  # Blank pages alone have no rate.
             pooled = Errors.pooled(chosen)
             rates = {"cer": pooled.cer, "wer": pooled.wer, "bag_error": pooled.bag_error}
             slices[name] = {"count": len(chosen), **rates, **asdict(pooled)}
@@ -132,13 +185,7 @@ def _measures(pairs: Sequence[tuple[str, str]], errors: Sequence[Errors]) -> dic
 
 
 def _seen(references: Sequence[Reference], model: Path) -> float | None:
-    """The percentage of the references' runs of six words that the model was trained on."""
-    places = (folder / f"{model.stem}{SEEN_TEXT}" for folder in (model.parent, model.parent.parent))
-    trained_on = next(filter(Path.exists, places), None)
-    if not trained_on:
-        return None
-    tested = {shingle for ours in references for shingle in _shingles(ours.text)}
-    share = percent(len(tested.intersection(_shingles(trained_on.read_text("utf-8")))), len(tested))
+    share = overlap.seen_percent((reference.text for reference in references), model)
     if share:
         log.warning(
             "%.1f%% of the test text also occurs in what %s was trained or selected on.",
@@ -146,8 +193,3 @@ def _seen(references: Sequence[Reference], model: Path) -> float | None:
             model.stem,
         )
     return share
-
-
-def _shingles(text: str) -> Iterator[tuple[str, ...]]:
-    words = regex.findall(r"\p{L}+", strip_marks(text))
-    return zip(*(words[start:] for start in range(_SHINGLE)), strict=False)

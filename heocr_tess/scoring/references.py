@@ -70,8 +70,13 @@ def _lines(folder: Path, scratch: Path) -> list[Reference]:
             raise InputError(
                 f"{line.source} has no image beside it. Add the image or remove the file."
             )
+        if not line.text:  # Emptying its label is how a person rejects a line.
+            log.warning("%s is empty, so its line is not scored.", line.source)
+            continue
         page = f"{line.book}/{line.page}"
         references.append(
             Reference(PageImage(line.image.stem, line.image), line.text, line.book, page, True)
         )
+    if not references:
+        raise InputError(f"Every label in {folder} is empty. Type in what is printed.")
     return references

@@ -4,12 +4,14 @@ import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
+_LEGEND = "CER is wrong characters, WER wrong words, and bag wrong characters ignoring their order."
+
 
 def as_table(evaluation: dict[str, Any]) -> str:
     folding = (
-        "every character counts" if evaluation["strict"] else "marks count on pointed text only"
+        "every character counts" if evaluation["strict"] else "marks do not count on plain text"
     )
-    heading = f"{evaluation['count']:,} {evaluation['unit']}; {folding}."
+    heading = f"{evaluation['count']:,} {evaluation['unit']}; {folding}.\n{_LEGEND}"
     return "\n\n".join([heading, *("\n".join(_rows(model)) for model in evaluation["models"])])
 
 

@@ -31,7 +31,7 @@ class EvaluationSet:
         self._lists = [write_list([part], part.with_suffix(".list")) for part in parts]
 
     def evaluate(self, models: Sequence[Path], starter: Path) -> Iterator[tuple[Score, list[str]]]:
-        """Each model's score and readings. `starter` supplies a checkpoint's alphabet."""
+        """Yield each model's score and readings. `starter` supplies a checkpoint's alphabet."""
         tasks = [(model, listing) for model in models for listing in self._lists]
         results = each(lambda task: _evaluate(*task, starter), tasks, "Scoring", "part")
         for _ in models:
@@ -41,6 +41,9 @@ class EvaluationSet:
             bcer, bwer = np.average([rates for rates, _ in parts], axis=0, weights=sizes).tolist()
             yield replace(Score.of(self._labels, readings), bcer=bcer, bwer=bwer), readings
         results.close()
+
+    def scores(self, models: Sequence[Path], starter: Path) -> list[Score]:
+        return [score for score, _ in self.evaluate(models, starter)]
 
 
 def stop_on_bad_line(printed: str) -> None:

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from alignment.lines import store
 from alignment.transcription import find_texts, read_work
@@ -11,17 +12,17 @@ from heocr_base import files
 from heocr_base.errors import InputError
 from heocr_read.model import Model
 from heocr_read.model.word_lists import with_dictionary
-from heocr_tess.training.job import START, WORK, Job
-from heocr_tess.training.record import Record
+from heocr_tess.training.job import WORK, Job
+from heocr_tess.training.record import BaseFile, Inputs, LinesFolder
 from heocr_tess.training.samples import LineChecker, learnable
 from heocr_tess.training.settings import TrainSettings
-from heocr_tess.training.split import Split, split
+from heocr_tess.training.split import Split, split, with_realigned
 from heocr_tess.training.start import able_to_write, reshaped
 from heocr_tess.typesetting.copytext import Copy
 
 log = logging.getLogger(__name__)
 
-_FEW_TO_SELECT_ON = 20
+_FEW_TO_SELECT_ON = 20  # Lines. With fewer, one or two errors decide between checkpoints.
 
 
 @dataclass(frozen=True)
@@ -30,12 +31,13 @@ class Lines:
     select: Sequence[Path] = ()
     test: Sequence[Path] = ()
     typeset: Sequence[Path] = ()  # Text to typeset training lines from.
+    realigned: Sequence[Path] = ()  # A later round's alignment of the books in `train`.
 
 
 def prepare(
     lines: Lines, base: Path, settings: TrainSettings, run: Path
-) -> tuple[Job, Split, Record]:
-    """The job, its held-out lines, and a record of its inputs."""
+) -> tuple[Job, Split, Inputs]:
+    """Check and split the lines, and return the job, the split and a record of the inputs."""
     checksum = files.sha256(base)
     if settings.base_sha256 not in (None, checksum):
         raise InputError(
@@ -45,6 +47,8 @@ def prepare(
     checker = LineChecker(start, run / WORK / "cut-lines")
     train, select, test = map(checker.read, (lines.train, lines.select, lines.test))
     held = split(train, select, test, settings.seed)
+    if lines.realigned:
+        held = with_realigned(held, checker.read(lines.realigned))
     start = able_to_write(start, learnable(held.train))
     held = _usable(held, checker, set(start.alphabet.codes))
     if not held.select or not (held.train or lines.typeset):
@@ -59,16 +63,15 @@ def prepare(
     typeset = files.fingerprint(list(map(files.sha256, texts))) if texts else None
     learning = settings.model_dump(exclude={"base", "select_by", "device"})
     work = run / WORK / files.fingerprint(checksum, (sizes, [*digests.values()]), typeset, learning)
-    start.save(work / START)
     log.info("%d lines to train on, %d to select on, %d to test on.", *sizes)
     if len(held.select) < _FEW_TO_SELECT_ON:
         log.warning("With so few lines to select on, the choice of checkpoint is rough.")
-    inputs = {
-        "base": {"name": base.stem, "sha256": checksum},
-        "lines": {folder: {"digest": digests[folder], **_terms(folder)} for folder in digests},
-        "typeset_text": typeset,
-        "skipped": checker.skipped,
-    }
+    inputs = Inputs(
+        base=BaseFile(name=base.stem, sha256=checksum),
+        lines={folder: LinesFolder(digest=digests[folder], **_terms(folder)) for folder in digests},
+        typeset_text=typeset,
+        skipped=checker.skipped,
+    )
     return Job(start, held.train, held.select, work, settings, copy), held, inputs
 
 
@@ -84,5 +87,5 @@ def _usable(held: Split, checker: LineChecker, characters: set[str]) -> Split:
     )
 
 
-def _terms(folder: str) -> Record:
+def _terms(folder: str) -> dict[str, Any]:
     return files.read_record(Path(folder, store.ABOUT)).get("source", {})

@@ -1,68 +1,140 @@
-"""RUN/run.json: what went in, what was chosen and how it scored."""
+"""RUN/run.json: what went into a run, which checkpoint was chosen and how it scored."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
-from importlib.metadata import version
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
-from heocr_base import tesseract
-from heocr_tess.training.job import Checkpoint
-from heocr_tess.training.settings import BASE, TrainSettings
-from heocr_tess.training.split import Split
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from heocr_base import files
+from heocr_base.errors import InputError
+from heocr_tess.scoring.metrics import Score
+from heocr_tess.training.job import Checkpoint, Sample
+from heocr_tess.training.split import Split, Unit
 
 FILE = "run.json"
-Record = dict[str, Any]
 
 
-def of_selection(settings: TrainSettings, held: Split, checkpoints: Sequence[Checkpoint]) -> Record:
-    """The first checkpoint is the base."""
-
-    def merit(point: Checkpoint) -> tuple[object, ...]:
-        """In a tie the base wins, and then whichever has learnt longest."""
-        assert point.score
-        return point.score.rank(settings.select_by), point.arm != BASE, -point.iteration
-
-    winner, unit = asdict(min(checkpoints, key=merit)), held.held_out_by
-    packages = ["heocr-tess", *["torch"] * (settings.engine == "torch")]
-    parts = {"train": held.train, "select": held.select, "test": held.test}
-    return {
-        "versions": {
-            "tesseract": tesseract.version(),
-            **{name: version(name) for name in packages},
-        },
-        "settings": settings.model_dump(),
-        "held_out_by": unit,
-        "split": {
-            name: {
-                "lines": len(part),
-                f"{unit}s": list(dict.fromkeys(getattr(s, unit) for s in part)),
-            }
-            for name, part in parts.items()
-        },
-        "checkpoints": list(map(asdict, checkpoints)),
-        "chosen": winner,
-        "improved": winner["arm"] != BASE,
-        "selection": {"base": asdict(checkpoints[0])["score"], "model": winner["score"]},
-    }
+class BaseFile(BaseModel):
+    name: str
+    sha256: str
 
 
-def describe(record: Record) -> str:
-    """The outcome, for a terminal."""
-    chosen = record["chosen"]
-    rows = [
-        f"Chose {chosen['arm']} at {chosen['iteration']:,} iterations."
-        if record["improved"]
-        else "No checkpoint beat the base, so this is NOT an improvement: the model is the base's."
-    ]
-    titles = {
-        "selection": ("select", "Selection lines (they chose the checkpoint, so they flatter it)"),
-        "test": ("test", "Test lines (neither trained nor selected on)"),
-    }
-    for key, (part, title) in titles.items():
-        if key in record:
-            before, after = record[key]["base"], record[key]["model"]
-            rates = (f"{rate.upper()} {before[rate]:.2f}% -> {after[rate]:.2f}%" for rate in before)
-            rows += [f"{title}: {record['split'][part]['lines']:,}", "  " + ", ".join(rates)]
-    if record.get("base_scored_by") == "torch":
-        rows.append("The base's selection figures are the torch engine's; the rest, lstmeval's.")
-    return "\n".join(rows)
+class RecipeFile(BaseModel):
+    file: str
+    sha256: str
+
+
+class Provenance(BaseModel):
+    """What a recipe adds to the record."""
+
+    recipe: RecipeFile | None = None
+    overrides: dict[str, Any] | None = None
+    books_digest: str | None = None  # Of the recipe's books and of how they are aligned.
+
+
+class LinesFolder(BaseModel):
+    """A digest of a folder's lines. The other keys are its book's title, origin and rights."""
+
+    model_config = ConfigDict(extra="allow")
+    digest: str
+
+
+class SkippedLine(BaseModel):
+    file: str
+    reason: str
+
+
+class Inputs(BaseModel):
+    base: BaseFile
+    lines: dict[str, LinesFolder]
+    typeset_text: str | None = None  # A digest.
+    skipped: list[SkippedLine]
+
+
+class Part(BaseModel):
+    """The training, selection or test lines."""
+
+    lines: int
+    held_out_by: Unit | None = None
+    books: list[str] | None = None
+    pages: list[str] | None = None
+
+    @classmethod
+    def of(cls, samples: Sequence[Sample], unit: Unit, *, is_held_out: bool = True) -> Self:
+        places = dict.fromkeys((sample.book, sample.page) for sample in samples)
+        return cls(
+            lines=len(samples),
+            held_out_by=unit if is_held_out and samples else None,
+            books=list(dict.fromkeys(book for book, _ in places)),
+            pages=[page for _, page in places] if unit in ("page", "line") else None,
+        )
+
+
+class Parts(BaseModel):
+    train: Part
+    select: Part
+    test: Part
+
+    @classmethod
+    def of(cls, split: Split) -> Self:
+        return cls(
+            train=Part.of(split.train, split.select_unit, is_held_out=False),
+            select=Part.of(split.select, split.select_unit),
+            test=Part.of(split.test, split.test_unit),
+        )
+
+
+class Comparison(BaseModel):
+    """The base and the model on the same lines."""
+
+    base: Score
+    model: Score
+    int8: Score | None = None
+
+
+class Confirmation(Comparison):
+    """Tesseract's own check of a winner that another scorer chose, on some selection lines."""
+
+    lines: int
+
+
+class ModelFacts(BaseModel):
+    network: str
+    alphabet: str
+
+
+class RunRecord(Provenance):
+    """The keys of run.json. Those with a default may be absent."""
+
+    name: str
+    stamp: str  # Of the inputs' sizes and times, to see quickly that nothing has changed.
+    inputs: Inputs
+    versions: dict[str, str]
+    settings: dict[str, Any]  # Not validated, since another release may have written them.
+    held_out_by: Unit
+    split: Parts
+    checkpoints: list[Checkpoint]  # The first is the base.
+    chosen: Checkpoint
+    improved: bool
+    selection: Comparison
+    base_scored_by: str = "lstmeval"
+    confirmation: Confirmation | None = None
+    test: Comparison | None = None
+    model: ModelFacts | None = None
+    files: dict[str, str] = Field(default_factory=dict)  # Checksums, by path within the folder.
+
+    @classmethod
+    def load(cls, folder: Path) -> Self | None:
+        """Return the record of the finished run in a folder, or None if there is no run.json."""
+        if not (folder / FILE).exists():
+            return None
+        try:
+            return cls.model_validate(files.read_record(folder / FILE))
+        except ValidationError:
+            raise InputError(
+                f"{folder / FILE} is not from a training run. Move it, or use another folder."
+            ) from None
+
+    def save(self, folder: Path) -> None:
+        files.write_record(folder / FILE, self.model_dump(exclude_none=True))

@@ -1,20 +1,23 @@
 """A RUN folder: lines in, a selected model out."""
 
 import logging
-from dataclasses import asdict, dataclass, field, replace
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from importlib.metadata import version
 from pathlib import Path
 
 from alignment.transcription import find_texts
 from heocr_base import files, images, tesseract
-from heocr_base.errors import InputError
+from heocr_base.errors import InputError, NoImprovementError
 from heocr_tess.choices import Stage
-from heocr_tess.training import outputs, record
-from heocr_tess.training.engines import choose_engine, load_engine
+from heocr_tess.training import finished, outputs, report, selection
+from heocr_tess.training.engines import Engine, choose_engine, load_engine
 from heocr_tess.training.job import START, Checkpoint, Job
-from heocr_tess.training.lstmeval import EvaluationSet
 from heocr_tess.training.preparation import Lines, prepare
-from heocr_tess.training.record import Record
-from heocr_tess.training.settings import ENGINE_KEYS, TrainSettings
+from heocr_tess.training.record import Comparison, Inputs, Parts, Provenance, RunRecord
+from heocr_tess.training.settings import BASE, ENGINE_KEYS, TrainSettings
+from heocr_tess.training.split import Split
 
 log = logging.getLogger(__name__)
 
@@ -25,49 +28,85 @@ class Run:
     folder: Path
     lines: Lines
     settings: TrainSettings = field(default_factory=TrainSettings)
-    provenance: Record = field(default_factory=dict)  # Added to the record as it is.
+    provenance: Provenance = field(default_factory=Provenance)
+    force: bool = False  # Replace a finished run that has other inputs.
 
     @property
     def model(self) -> Path:
         return self.folder / f"{self.name}.traineddata"
 
-    def where(self) -> str:
-        return f"Wrote {self.model}, with report.html and MODEL_CARD.md beside it."
 
+def train(run: Run, until: Stage = Stage.TRAINEDDATA) -> RunRecord | None:
+    """Train, choose a checkpoint and write the results, resuming from wherever the run had got.
 
-def train(run: Run, until: Stage = Stage.TRAINEDDATA) -> Record:
-    """The run's record; empty when stopped before a checkpoint is chosen."""
+    Returns the record, or None if `until` comes before the choice. A model is written only if
+    `record.improved`. Raises InputError rather than replace another finished run, unless forced.
+    """
     run, base = _with_engine(run), tesseract.find_model(run.settings.base)
-    if base.resolve() == run.model.resolve():
+    if base.resolve() in [(run.folder / file).resolve() for file in finished.model_files(run.name)]:
         raise InputError(f"{base} is both the base and the result. Use another --name or --out.")
     with files.working_in(run.folder):
-        stamp, last = _stamp(run, base), files.read_record(run.folder / record.FILE)
-        if last.get("stamp") == stamp and outputs.are_whole(run.folder, last):
+        stamp, last = _stamp(run, base), RunRecord.load(run.folder)
+        is_whole = last and finished.is_whole(run.folder, last)
+        if last and is_whole and last.stamp == stamp:
             return last
-        outputs.refuse_foreign(run.model, last)
+        difference = check_request(run, until)
         job, held, inputs = prepare(run.lines, base, run.settings, run.folder)
+        if last and not difference:
+            difference = finished.other_lines(last, inputs, Parts.of(held))
+            if is_whole and not difference:
+                return last
+        if until.writes_model:
+            finished.refuse_to_replace(run.folder, None if run.force else difference)
+            finished.refuse_foreign(run.folder, run.name, last)
+
         engine = load_engine(choose_engine(run.settings))
+        job.start.save(job.folder / START)
         engine.prepare(job)
-        evaluation_set = EvaluationSet(job.select, job.folder, "select")
         if until == Stage.LSTMF:
-            return {}
+            return None
         checkpoints = engine.train(job)
         if until == Stage.CHECKPOINTS:
-            return {}
-        facts = {"name": run.name, **run.provenance, "inputs": inputs, "stamp": stamp}
-        facts |= record.of_selection(run.settings, held, _scored(checkpoints, evaluation_set, job))
-        return (
-            facts
-            if until == Stage.SELECT
-            else outputs.finish(run.model, job, held, evaluation_set, facts)
+            return None
+        record = _select(run, job, held, engine, engine.score(job, checkpoints), inputs, stamp)
+        if until.writes_model:
+            outputs.write(staged := job.folder / "result", record, job, held, engine)
+            _keep(run, record, staged, last, base)
+        return record
+
+
+def check_request(run: Run, until: Stage) -> str | None:
+    """Refuse at once what would replace a finished run. Otherwise return how it differs, if so."""
+    last = RunRecord.load(run.folder)
+    if not last:
+        return None
+    settings = run.settings.model_copy(update={"engine": choose_engine(run.settings)})
+    base = tesseract.find_model(settings.base)
+    difference = finished.other_request(last, run.name, settings, base, run.provenance)
+    if until.writes_model and not run.force:
+        finished.refuse_to_replace(run.folder, difference)
+    return difference
+
+
+def outcome(run: Run, record: RunRecord) -> Iterator[str]:
+    """Yield what to tell the user of a run. Raises NoImprovementError if it left no model."""
+    yield report.describe(record)
+    if not record.files:
+        return
+    if not record.improved:
+        page = next(file for file in record.files if file.endswith(report.PAGE))
+        raise NoImprovementError(
+            f"Training did not improve on {record.inputs.base.name}, so this run gives no model. "
+            "Go on using that one, or train on more lines. "
+            f"{run.folder / page} shows the lines that it reads worst, and any wrong labels."
         )
+    yield f"Wrote {run.model}, with {' and '.join(report.FILES)} beside it."
 
 
 def _with_engine(run: Run) -> Run:
     engine = choose_engine(run.settings, typesets=bool(run.lines.typeset))
-    if not run.settings.engine:
-        why = "is installed" if engine == "torch" else "is ten times faster"
-        log.info("Using the %s engine (the `fast` extra %s).", engine, why)
+    if not run.settings.engine and engine == "lstmtraining":
+        log.info("Using the lstmtraining engine. With the `fast` extra, training is much faster.")
     changed = run.settings.model_dump(exclude_defaults=True)
     for other, keys in ENGINE_KEYS.items():
         for key in changed.keys() & keys if other != engine else ():
@@ -77,24 +116,55 @@ def _with_engine(run: Run) -> Run:
 
 def _stamp(run: Run, base: Path) -> str:
     lines, kinds = run.lines, (*images.SUFFIXES, ".txt", ".xml")
-    folders = (*lines.train, *lines.select, *lines.test)
+    folders = (*lines.train, *lines.select, *lines.test, *lines.realigned)
     stamps = [files.stamp(files.files_under(folder, kinds)) for folder in folders]
     stamps.append(files.stamp([base, *find_texts(lines.typeset)]))
-    return files.fingerprint(run.name, lines, stamps, run.settings.model_dump(), run.provenance)
+    settings, books = run.settings.model_dump(), run.provenance.books_digest
+    return files.fingerprint(run.name, lines, stamps, settings, books)
 
 
-def _scored(
-    checkpoints: list[Checkpoint], evaluation_set: EvaluationSet, job: Job
-) -> list[Checkpoint]:
-    path = job.folder / "scores.json"
-    known = files.read_record(path)
-    waiting = [point for point in checkpoints if not point.score and point.file not in known]
-    results = evaluation_set.evaluate(
-        [job.folder / point.file for point in waiting], job.folder / START
+def _select(
+    run: Run,
+    job: Job,
+    held: Split,
+    engine: Engine,
+    checkpoints: list[Checkpoint],
+    inputs: Inputs,
+    stamp: str,
+) -> RunRecord:
+    """Choose among scored checkpoints, and return the record of the run so far."""
+    base, chosen = checkpoints[0], selection.best(checkpoints, run.settings.select_by)
+    confirmation = None
+    if chosen.arm != BASE and engine.SCORER != "lstmeval":
+        agrees, confirmation = selection.confirm(job, chosen)
+        chosen = chosen if agrees else base
+    assert base.score and chosen.score
+    packages = ["heocr-tess", *["torch"] * (run.settings.engine == "torch")]
+    return RunRecord(
+        **dict(run.provenance),
+        name=run.name,
+        stamp=stamp,
+        inputs=inputs,
+        versions={"tesseract": tesseract.version(), **{name: version(name) for name in packages}},
+        settings=run.settings.model_dump(mode="json"),
+        held_out_by=held.select_unit,
+        split=Parts.of(held),
+        checkpoints=checkpoints,
+        chosen=chosen,
+        improved=chosen.arm != BASE,
+        selection=Comparison(base=base.score, model=chosen.score),
+        base_scored_by=engine.SCORER,
+        confirmation=confirmation,
     )
-    for point, (score, _) in zip(waiting, results, strict=True):
-        known[point.file] = asdict(replace(point, score=score))
-        files.write_record(path, known)
-    return [
-        point if point.score else Checkpoint.from_record(known[point.file]) for point in checkpoints
-    ]
+
+
+def _keep(run: Run, record: RunRecord, staged: Path, last: RunRecord | None, base: Path) -> None:
+    """Put the results in the run's folder, unless that would trade a model for none."""
+    if last and last.improved and not record.improved:
+        log.warning("The earlier run in %s is kept, since this one gives no model.", run.folder)
+        record.save(staged)
+        home = staged.relative_to(run.folder)
+        record.files = {str(home / file): checksum for file, checksum in record.files.items()}
+    else:
+        finished.publish(record, staged, run.folder, last, inputs=[base])
+        shutil.rmtree(staged)

@@ -15,6 +15,7 @@ from heocr_base.parallel import chunks, each
 from heocr_read.model import Model
 from heocr_read.model.line_input import scaled_width
 from heocr_tess.training.job import Sample
+from heocr_tess.training.record import SkippedLine
 from heocr_tess.typesetting.compose import CHARACTERS
 from truth_order import MARKS, to_truth_order
 
@@ -33,7 +34,7 @@ class LineChecker:
 
     model: Model
     scratch: Path
-    skipped: list[dict[str, str]] = field(default_factory=list)
+    skipped: list[SkippedLine] = field(default_factory=list)
     digests: dict[str, str] = field(default_factory=dict)
 
     def read(self, folders: Sequence[Path]) -> list[Sample]:
@@ -51,9 +52,8 @@ class LineChecker:
                 else:
                     samples.append(outcome)
         if folders and not samples:
-            raise InputError(
-                "No line in {} is usable. {file}: {reason}.".format(folders[0], **self.skipped[-1])
-            )
+            last = self.skipped[-1]
+            raise InputError(f"No line in {folders[0]} is usable. {last.file}: {last.reason}.")
         return samples
 
     def unseen(self, held_out: Sequence[Sample], used: Sequence[Sample]) -> list[Sample]:
@@ -77,7 +77,7 @@ class LineChecker:
         return kept
 
     def _skip(self, path: Path | str, reason: str) -> None:
-        self.skipped.append({"file": str(path), "reason": reason})
+        self.skipped.append(SkippedLine(file=str(path), reason=reason))
         if len(self.skipped) <= _MAX_WARNINGS:
             log.warning("Leaving out %s: %s.", path, reason)
         elif len(self.skipped) == _MAX_WARNINGS + 1:

@@ -8,7 +8,11 @@ import pytest
 from support import CLI, cli, labels, records, run
 
 from heocr_base import files, tesseract
-from heocr_tess.demo import STORY
+from heocr_base.errors import InputError
+from heocr_base.outputs import CHECKSUMS
+from heocr_read.model import Model
+from heocr_tess.demo import STORY, typeset_demo
+from heocr_tess.install import install
 
 
 def test_the_demo_gains_on_held_out_pages(tmp_path):
@@ -17,6 +21,18 @@ def test_the_demo_gains_on_held_out_pages(tmp_path):
         m["slices"]["all"]["cer"] for m in files.read_record(tmp_path / "eval.json")["models"]
     )
     assert after < before / 2
+
+    (tmp_path / "book" / CHECKSUMS).unlink()  # As release 0.1.0 left it.
+    pages = files.stamp(tmp_path.glob("book/*/*"))
+    typeset_demo(tmp_path / "book")
+    assert files.stamp(tmp_path.glob("book/*/*")) == pages
+
+
+@pytest.mark.parametrize("name", ["book/pages/page1.png", "book/pages/scan.jpg", "eval.json"])
+def test_the_demo_spares_a_users_files(tmp_path, name):
+    files.write(tmp_path / name, "{}")
+    assert "already holds" in cli("demo", "--out", tmp_path, status=2).stderr
+    assert (tmp_path / name).read_text() == "{}"
 
 
 def test_help_and_doctor_load_nothing_slow():
@@ -31,13 +47,13 @@ def test_a_missing_tool_is_named_with_its_remedy(book, tmp_path):
     assert "apt install tesseract-ocr" in cli("read", book, PATH=str(tmp_path), status=3).stderr
 
 
-def test_without_the_fast_extra_only_that_engine_is_missing(aligned, tmp_path):
+def test_without_the_fast_extra_only_that_engine_is_missing(aligned, poor_base, tmp_path):
     blocked = (
         "import sys; sys.modules['torch'] = None; from heocr_tess.commands import main; main()"
     )
     train = sys.executable, "-c", blocked, "train", aligned, "--name", "a", "--out", tmp_path
     assert "`fast` extra" in run(*train, "--engine", "torch", status=3).stderr
-    assert "lstmtraining engine" in run(*train, "--iterations", 10).stderr
+    assert "lstmtraining engine" in run(*train, "--base", poor_base, "--iterations", 30).stderr
 
 
 @pytest.mark.parametrize(
@@ -80,6 +96,17 @@ def test_install_spares_a_model_of_another_origin(tmp_path):
     assert "another origin" in cli("install", "--tessdata", tmp_path, status=2).stderr
     cli("install", "--tessdata", tmp_path, "--force")
     assert theirs.read_bytes() == tesseract.find_model("heocr_print").read_bytes()
+
+
+def test_install_replaces_only_its_own_copy(tmp_path):
+    bundled, target = Model.load(tesseract.find_model("heocr_print")), tmp_path / "to/a.traineddata"
+    for int8 in (False, True):
+        bundled.save(model := tmp_path / "a.traineddata", int8=int8)
+        install(model, into=target.parent)
+        assert target.read_bytes() == model.read_bytes()
+    bundled.save(finished := tmp_path / "run/a.traineddata")
+    with pytest.raises(InputError, match="another origin"):
+        install(model, into=finished.parent)
 
 
 @pytest.mark.parametrize(

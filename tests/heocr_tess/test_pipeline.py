@@ -8,6 +8,7 @@ from support import PARAGRAPHS, ROOT, cli, labels, printed_lines, run
 from heocr_base import files, tesseract
 from heocr_base.errors import InputError
 from heocr_tess.recipe import SHIPPED, load_recipe
+from heocr_tess.training.record import RunRecord
 from heocr_tess.typesetting.book import write_book
 from truth_order import fold
 
@@ -96,7 +97,7 @@ def test_make_refuses_a_misspelt_setting():
     assert "Unknown setting ENGIN" in make("train", "ENGIN=torch", status=2).stderr
 
 
-def test_a_users_own_book_in_two_rounds(book, text, tmp_path):
+def test_a_users_own_book_in_two_rounds(book, text, poor_base, tmp_path):
     pages = shutil.copytree(book, tmp_path / "הספר שלי")
     settings = (
         f"PAGES={pages}",
@@ -105,10 +106,36 @@ def test_a_users_own_book_in_two_rounds(book, text, tmp_path):
         f"OUT={tmp_path / 'out'}",
         "ROUNDS=2",
     )
-    assert "Using the torch engine" in make("train", *settings, "ITERATIONS=160").stderr
-    aligned_with = json.loads((tmp_path / "out/lines/mybook/alignment.json").read_text("utf-8"))
+    out, settings = tmp_path / "out", (*settings, f"BASE={poor_base}")
+    assert str(out / "rounds/1/lines/mybook") in make("align", *settings).stdout
+    assert not list(out.rglob("*.traineddata"))
+
+    make("train", *settings, "ITERATIONS=96")
+    aligned_with = json.loads((out / "lines/mybook/alignment.json").read_text("utf-8"))
     assert aligned_with["settings"]["model"].endswith("rounds/1/mybook.traineddata")
-    assert (tmp_path / "out/mybook.traineddata").exists()
+    first, second = RunRecord.load(out / "rounds/1"), RunRecord.load(out)
+    assert (
+        first.split.select == second.split.select and first.selection.base == second.selection.base
+    )
+    assert second.split.train.books == [str(out / "lines/mybook")]
+    assert not set(second.split.train.pages) & set(second.split.select.pages)
+
+    # A trial is refused before it has touched the lines.
+    before = files.stamp(out.glob("lines/mybook/*")), (out / "mybook.traineddata").read_bytes()
+    for trial in (["ITERATIONS=100"], ["ITERATIONS=96", "RANGE=1-2"]):
+        assert "FORCE=1" in make("train", *settings, *trial, status=2).stderr
+    assert (
+        files.stamp(out.glob("lines/mybook/*")),
+        (out / "mybook.traineddata").read_bytes(),
+    ) == before
+
+
+def test_install_finds_a_recipes_model_however_its_name_is_written(tmp_path):
+    files.write(tmp_path / "a.toml", "'name' = 'quoted'\ntypeset.text = 'a.txt'")
+    assert (
+        "build/quoted is not a finished run"
+        in make("install", f"RECIPE={tmp_path}/a.toml", status=2).stderr
+    )
 
 
 def test_the_print_recipe_builds_a_model_like_the_bundled_one(text, tmp_path):

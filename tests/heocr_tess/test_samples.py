@@ -1,5 +1,9 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from support import run, shaped
 
 from heocr_base import files, images, tesseract
@@ -9,7 +13,7 @@ from heocr_tess.training.job import Sample
 from heocr_tess.training.lstmeval import EvaluationSet
 from heocr_tess.training.lstmf import write_list
 from heocr_tess.training.samples import LineChecker, learnable
-from heocr_tess.training.split import split
+from heocr_tess.training.split import split, with_realigned
 from truth_order import to_truth_order
 
 STOCK = tesseract.find_model("heb")
@@ -59,7 +63,7 @@ def test_a_stray_letter_costs_its_line_and_does_not_grow_the_alphabet(tmp_path):
     samples, checker = inspect(tmp_path, "את־кל")
     assert learnable(samples) == set("את־ל")
     assert checker.writable(samples, learnable(samples)) == []
-    assert "CYRILLIC" in checker.skipped[0]["reason"]
+    assert "CYRILLIC" in checker.skipped[0].reason
 
 
 def test_labels_in_visual_order_are_named(tmp_path):
@@ -122,4 +126,64 @@ def test_nothing_to_hold_out_is_an_error():
 
 def test_a_book_of_one_line_does_not_choose_the_checkpoint():
     held = split(samples("a", 20) + samples("b", 1, lines=1), [], [], 0)
-    assert held.held_out_by == "page" and len(held.select) >= 75
+    assert held.select_unit == "page" and len(held.select) >= 75
+
+
+def pages_of(*books):
+    return [
+        Sample(f"{book}/{page}/{n}", "א", 1, str(book), str(page))
+        for book, pages in enumerate(books)
+        for page, lines in enumerate(pages)
+        for n in range(lines)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("books", "sizes", "unit"),
+    [
+        ([[25] * 120, [25] * 100], (4125, 825, 550), "page"),
+        ([[13, 56]], (56, 13, 0), "page"),
+        ([[56, 13]], (56, 13, 0), "page"),
+        ([[35, 34]], (59, 10, 0), "line"),
+    ],
+)
+def test_a_part_too_large_to_hold_out_gives_way_to_a_smaller(books, sizes, unit):
+    held = split(pages_of(*books), [], [], 0)
+    assert (len(held.train), len(held.select), len(held.test), held.select_unit) == (*sizes, unit)
+
+
+BOOKS = st.lists(st.lists(st.integers(2, 90), min_size=2, max_size=9), min_size=1, max_size=6)
+
+
+@given(BOOKS, st.integers(0, 9))
+def test_at_least_70_percent_train_whatever_the_sizes(books, seed):
+    lines = pages_of(*books)
+    held = split(lines, [], [], seed)
+    parts = held.train, held.select, held.test
+    assert sum(map(len, parts)) == len(set().union(*parts)) == len(lines)
+    assert len(held.train) >= 0.7 * len(lines) and held.select
+    if held.select_unit != "line":
+        by_page = held.select_unit == "page"
+        places = [{(line.book, by_page and line.page) for line in part} for part in parts]
+        assert sum(map(len, places)) == len(set().union(*places))
+
+
+@given(BOOKS, BOOKS)
+def test_a_later_round_holds_out_the_same_lines_and_learns_no_more_of_their_pages(first, second):
+    held = split(pages_of(*first), [], [], 0)
+    realigned = [replace(line, book=f"later/{line.book}", text="ב") for line in pages_of(*second)]
+    later = with_realigned(held, realigned)
+    assert (later.select, later.test) == (held.select, held.test)
+    held_out = {(f"later/{line.book}", line.page) for line in held.select + held.test}
+    learnt = {(line.book, line.page) for line in later.train if line.text == "ב"}
+    assert not learnt & held_out
+    if held.select_unit != "book":
+        assert learnt == {(line.book, line.page) for line in realigned} - held_out
+
+
+def test_lines_of_unknown_pages_are_not_said_to_be_held_out_by_page(tmp_path):
+    for number in range(10):
+        files.write(tmp_path / f"{number}.gt.txt", "שלום עולם")
+        files.write(tmp_path / f"{number}.png", images.png(LINE))
+    lines = LineChecker(Model.load(STOCK), tmp_path).read([tmp_path])
+    assert split(lines, [], [], 0).select_unit == "line"

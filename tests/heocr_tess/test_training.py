@@ -3,24 +3,26 @@ import shutil
 import signal
 import subprocess
 import time
-from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
 import pytest
-from support import CLI, cli, run
+from support import CLI, PARAGRAPHS, cli, run
 
 from heocr_base import files, images, tesseract
-from heocr_base.errors import InputError, ToolError
+from heocr_base.errors import InputError, NoImprovementError, ToolError
 from heocr_read.model import Model
 from heocr_read.model.traineddata import Component
 from heocr_tess.choices import Stage
-from heocr_tess.training import outputs
+from heocr_tess.scoring import overlap
+from heocr_tess.training import report, selection
 from heocr_tess.training.engines import lstmtraining
-from heocr_tess.training.job import START
+from heocr_tess.training.job import START, Checkpoint
 from heocr_tess.training.lstmeval import EvaluationSet
 from heocr_tess.training.preparation import Lines, prepare
-from heocr_tess.training.run import Run, train
+from heocr_tess.training.record import RunRecord
+from heocr_tess.training.run import Run, outcome, train
+from heocr_tess.training.samples import LineChecker
 from heocr_tess.training.settings import TrainSettings
 from heocr_tess.training.start import reshaped
 
@@ -61,7 +63,7 @@ def trained(request, aligned, tmp_path_factory):
 def test_a_run_gives_a_working_model_and_an_honest_record(trained, book):
     out, engine, printed = trained
     record = json.loads((out / "run.json").read_text("utf-8"))
-    assert record["improved"] and "they flatter it" in printed
+    assert record["improved"] and "flatter it" in printed
     assert record["selection"]["model"]["bcer"] < record["selection"]["base"]["bcer"]
     assert record["chosen"]["score"]["bcer"] == min(
         c["score"]["bcer"] for c in record["checkpoints"]
@@ -105,45 +107,130 @@ def test_an_unchanged_run_is_not_redone(trained, aligned):
     assert files.stamp(out.rglob("*.traineddata")) == before
 
 
-def brief(aligned, out, **settings):
+def brief(aligned, out, *, force=False, **settings):
+    """A run at a ruinous learning rate."""
     arms = [{"name": "only", "learning_rate": 0.5}]
     settings = {"base": "heb", "engine": "lstmtraining", "iterations": 30, "arms": arms} | settings
-    return train(Run("mine", out, Lines([aligned]), TrainSettings(**settings)))
+    return train(Run("mine", out, Lines([aligned]), TrainSettings(**settings), force=force))
 
 
-def test_a_worse_model_is_not_passed_off_and_a_new_base_starts_afresh(trained, aligned, tmp_path):
-    out, engine, _ = trained
-    if engine == "lstmtraining":
-        assert not brief(aligned, tmp_path)["improved"]
-        assert "no improvement" in (tmp_path / "MODEL_CARD.md").read_text("utf-8")
-    # lstmtraining can go on from either engine's model, and the base then beats a ruinous rate.
-    record = brief(aligned, tmp_path, base=str(out / "mine.traineddata"))
-    assert record["chosen"]["arm"] == "base" and len(record["checkpoints"]) > 1
-    layers = (
-        Model.load(folder / "mine.traineddata").network.children[-1] for folder in (out, tmp_path)
-    )
-    assert (next(layers).weights == next(layers).weights).all()
+def results(folder):
+    found = [*folder.glob("[!.]*.*"), *folder.glob("int8/*")]
+    return {str(path.relative_to(folder)): path.read_bytes() for path in found}
 
 
-@pytest.mark.parametrize("name", ["mine.traineddata", "int8/mine.traineddata", "report.html"])
+@pytest.fixture
+def finished(trained, tmp_path):
+    """A copy of a finished run, without its working files."""
+    ignored = shutil.ignore_patterns("checkpoints")
+    return shutil.copytree(trained[0], tmp_path / "copy", ignore=ignored)
+
+
+def test_before_and_after_come_from_one_scorer_everywhere(trained):
+    out, engine, printed = trained
+    record = RunRecord.load(out)
+    before, after = record.checkpoints[0].score, record.chosen.score
+    assert (record.selection.base, record.selection.model) == (before, after)
+    assert f"{before.cer:.2f}% -> {after.cer:.2f}%" in printed
+    for name in ("report.html", "MODEL_CARD.md"):
+        written = (out / name).read_text("utf-8")
+        assert f"{before.cer:.2f}%" in written and f"{after.cer:.2f}%" in written
+        assert "are whole pages" in written and "No lines were set aside" in written
+    assert (record.confirmation is not None) == (engine == "torch")
+
+
+def test_a_model_knows_what_it_has_seen_wherever_it_is(trained, book, tmp_path):
+    model = shutil.copy(trained[0] / "int8/mine.traineddata", tmp_path / "renamed.traineddata")
+    assert overlap.seen_percent([(book / "page1.ref.txt").read_text("utf-8")], model) > 80
+    assert overlap.seen_percent(PARAGRAPHS[8:], model) == 0
+
+
+def test_a_run_that_does_not_beat_its_base_gives_no_model(trained, aligned, tmp_path):
+    # lstmtraining can go on from either engine's model.
+    base = trained[0] / "mine.traineddata"
+    record = brief(aligned, tmp_path, base=str(base))
+    assert record.chosen.arm == "base" and len(record.checkpoints) > 1
+    assert results(tmp_path).keys() == {"run.json", "report.html"}
+    assert "gives no model" in (tmp_path / "report.html").read_text("utf-8")
+    with pytest.raises(NoImprovementError, match="did not improve on mine"):
+        list(outcome(Run("mine", tmp_path, Lines([aligned])), record))
+    for given in (tmp_path, tmp_path / "mine.traineddata"):
+        assert "did not improve" in cli("install", given, "--tessdata", tmp_path, status=2).stderr
+
+
+def test_a_finished_run_is_replaced_only_when_asked(trained, finished, aligned, tmp_path):
+    before, same = results(finished), command(aligned, finished, trained[1])
+    fewer = shutil.copytree(aligned, tmp_path / "fewer")
+    min(fewer.glob("*.gt.txt")).unlink()
+    for arguments, difference in (
+        ([*same, "--iterations", 100], "another setting of iterations"),
+        ([*same, "--name", "other"], "another name, mine"),
+        ([*same, "--base", "heocr_print"], "another base model"),
+        (command(fewer, finished, trained[1]), "other lines"),
+    ):
+        assert f"finished run with {difference}" in cli(*arguments, status=2).stderr
+    assert not brief(aligned, finished, force=True).improved  # No model is traded for none.
+    assert results(finished) == before
+
+
+def test_moved_lines_and_an_edited_card_do_not_make_a_run_another(
+    trained, finished, aligned, tmp_path
+):
+    files.write(finished / "MODEL_CARD.md", "In my own words.")
+    before, moved = results(finished), shutil.copytree(aligned, tmp_path / "lines")
+    assert "Wrote" in cli(*command(moved, finished, trained[1])).stdout
+    with pytest.raises(InputError, match=r"already holds MODEL_CARD\.md"):
+        brief(aligned, finished, force=True)
+    assert results(finished) == before
+
+
+@pytest.mark.parametrize("name", ["mine.traineddata", "int8/mine.traineddata", *report.FILES])
 def test_someone_elses_file_is_not_overwritten(aligned, tmp_path, name):
-    files.copy(tesseract.find_model("heb"), tmp_path / name)
+    (tmp_path / "checkpoints").mkdir()
+    files.copy(tesseract.find_model("heocr_print"), tmp_path / name)
+    with pytest.raises(InputError, match="already holds"):
+        brief(aligned, tmp_path, force=True)
+
+
+def test_someone_elses_record_is_not_overwritten(aligned, tmp_path):
+    files.write(tmp_path / "run.json", '{"stamp": "mine"}')
     with pytest.raises(InputError, match="not from a training run"):
-        brief(aligned, tmp_path)
+        brief(aligned, tmp_path, force=True)
 
 
-@pytest.mark.parametrize(("points", "scorer"), [(0.1, "lstmeval"), (10, "lstmeval"), (90, "torch")])
-def test_tesseract_rereads_a_base_that_may_have_won(aligned, tmp_path, points, scorer):
-    """The winner here is the base itself, which the engine is made to have scored too high."""
-    settings = TrainSettings(base="heb", engine="torch")
-    job, _, _ = prepare(Lines([aligned]), tesseract.find_model("heb"), settings, tmp_path)
-    evaluation_set, start = EvaluationSet(job.select, job.folder, "select"), job.folder / START
-    ((true, _),) = evaluation_set.evaluate([start], start)
-    base = asdict(replace(true, bcer=true.bcer + points))
-    record = {"improved": True, "chosen": {"file": START}, "selection": {"base": base}}
-    record["checkpoints"] = [{"arm": "base"}]
-    outputs._confirm(job, evaluation_set, record)
-    assert (record["base_scored_by"], record["improved"]) == (scorer, scorer == "torch")
+def test_given_lines_are_selected_and_tested_on(aligned, tmp_path):
+    for path in aligned.glob("page*"):
+        role = {"page3": "select", "page4": "test"}.get(path.name[:5], "train")
+        files.copy(path, tmp_path / role / path.name)
+    spoilt = min(tmp_path.glob("select/*.gt.txt"))
+    files.write(spoilt, "\ufffe" + spoilt.read_text("utf-8"))
+    options = "--select-on", tmp_path / "select", "--test-on", tmp_path / "test"
+    out = tmp_path / "run"
+    arguments = command(tmp_path / "train", out, "torch")
+    printed = cli(*arguments, *options, "--select-by", "cer", "--iterations", 480).stdout
+    record = RunRecord.load(out)
+    for role, part in record.split:
+        assert part.lines == len(list(tmp_path.glob(f"{role}/*.gt.txt"))) > 0
+    samples = LineChecker(Model.load(out / "mine.traineddata"), tmp_path).read([tmp_path / "test"])
+    models = [out / "mine.traineddata", out / "int8/mine.traineddata"]
+    scores = EvaluationSet(samples, tmp_path, "again").scores(models, models[0])
+    assert [record.test.model, record.test.int8] == scores
+    assert f"{record.test.base.cer:.2f}% -> {scores[0].cer:.2f}%" in printed
+    assert overlap.seen_percent([sample.text for sample in samples], models[0]) == 0
+    card = (out / "MODEL_CARD.md").read_text("utf-8")
+    assert card.count("were given for that purpose") == 2 and "whole book" not in card
+    assert record.settings["select_by"] == "cer" and "BCER" not in printed
+
+
+def test_tesseract_confirms_on_a_sample_but_overrules_on_all_lines(aligned, tmp_path, monkeypatch):
+    monkeypatch.setattr(selection, "_LINES_TO_CONFIRM_ON", 3)
+    job, _, _ = prepare(Lines([aligned]), tesseract.find_model("heb"), TrainSettings(), tmp_path)
+    job.start.save(job.folder / START)
+    agrees, confirmation = selection.confirm(job, Checkpoint("torch", 1, START))
+    assert not agrees and confirmation.lines == len(job.select) > 3
+    files.copy(tesseract.find_model("heocr_print"), job.folder / "better.traineddata")
+    agrees, confirmation = selection.confirm(job, Checkpoint("torch", 1, "better.traineddata"))
+    assert agrees and confirmation.lines <= 3
 
 
 def test_a_conversion_that_writes_nothing_is_an_error(tmp_path, monkeypatch):

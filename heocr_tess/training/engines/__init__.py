@@ -17,14 +17,19 @@ _MODULES = {"lstmtraining": ".lstmtraining", "torch": ".pytorch.engine"}
 class Engine(Protocol):
     """What an engine's module provides. Each function resumes from the files in `job.folder`."""
 
+    SCORER: str  # The name of what scores its checkpoints.
+
     def prepare(self, job: Job) -> None:
         """Write the lines in the form that the engine reads."""
 
     def train(self, job: Job) -> list[Checkpoint]:
-        """Train, and return the checkpoints, of which the first is the untrained base.
+        """Train, and return the checkpoints, of which the first is the untrained base."""
 
-        Those that come without a score are scored by lstmeval afterwards.
-        """
+    def score(self, job: Job, checkpoints: list[Checkpoint]) -> list[Checkpoint]:
+        """Return the checkpoints with their scores on the selection lines, all by one scorer."""
+
+    def read(self, job: Job, checkpoint: Checkpoint) -> list[str]:
+        """Return that scorer's reading of each selection line, in label order."""
 
     def load(self, job: Job, checkpoint: Checkpoint) -> Model:
         """Return one of the checkpoints as a model."""

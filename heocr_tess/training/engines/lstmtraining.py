@@ -3,6 +3,7 @@
 import re
 import threading
 from collections.abc import Callable
+from dataclasses import asdict, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -14,10 +15,11 @@ from heocr_base.parallel import each, progress
 from heocr_read.model import Model
 from heocr_read.model.traineddata import Component
 from heocr_tess.training.job import START, Checkpoint, Job
-from heocr_tess.training.lstmeval import stop_on_bad_line
+from heocr_tess.training.lstmeval import EvaluationSet, stop_on_bad_line
 from heocr_tess.training.lstmf import write_list, write_lstmf
 from heocr_tess.training.settings import BASE, Arm
 
+SCORER = "lstmeval"
 _START_NETWORK = "start.lstm"
 _TRAIN_LIST = "train.list"
 _SNAPSHOTS = 10
@@ -35,6 +37,7 @@ def prepare(job: Job) -> None:
     samples = Random(job.settings.seed).sample(job.train, len(job.train))
     per_file = -(-len(samples) // -(-len(samples) // _LINES_PER_FILE))
     write_list(write_lstmf(samples, job.folder, "train", per_file), job.folder / _TRAIN_LIST)
+    _selection_lines(job)
 
 
 def train(job: Job) -> list[Checkpoint]:
@@ -54,6 +57,25 @@ def train(job: Job) -> list[Checkpoint]:
 
         done = each(lambda arm: _train_arm(job, arm, listing, iterations, partial(note, arm)), arms)
         return [Checkpoint(BASE, 0, START), *chain.from_iterable(done)]
+
+
+def score(job: Job, checkpoints: list[Checkpoint]) -> list[Checkpoint]:
+    """Score with lstmeval, saving each score as it comes, since there can be hours of it."""
+    path = job.folder / "scores.json"
+    known = files.read_record(path)
+    waiting = [point for point in checkpoints if point.file not in known]
+    models = [job.folder / point.file for point in waiting]
+    results = _selection_lines(job).evaluate(models, job.folder / START)
+    for point, (result, _) in zip(waiting, results, strict=True):
+        known[point.file] = asdict(replace(point, score=result))
+        files.write_record(path, known)
+    return [Checkpoint.from_record(known[point.file]) for point in checkpoints]
+
+
+def read(job: Job, checkpoint: Checkpoint) -> list[str]:
+    models = [job.folder / checkpoint.file]
+    ((_, readings),) = _selection_lines(job).evaluate(models, job.folder / START)
+    return readings
 
 
 def load(job: Job, checkpoint: Checkpoint) -> Model:
@@ -77,6 +99,10 @@ def convert(checkpoint: Path, starter: Path) -> Model:
                 f"lstmtraining could not write {converted}. Check that the disk has room."
             )
     return Model.load(converted)
+
+
+def _selection_lines(job: Job) -> EvaluationSet:
+    return EvaluationSet(job.select, job.folder, "select")
 
 
 def _state(job: Job, arm: Arm) -> dict:

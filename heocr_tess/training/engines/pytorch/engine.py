@@ -21,7 +21,8 @@ from heocr_tess.typesetting.niqqud import VOWELS
 
 log = logging.getLogger(__name__)
 
-ARM = "torch"
+ARM = SCORER = "torch"
+_SCRATCH = "scratch"
 _SAVE_EVERY = 250  # Steps: a killed run loses under a minute.
 _PATIENCE = 5  # Checkpoints without a gain before training stops early.
 _REPLAY = 0.25  # The typeset share of a batch; `make bench BENCH=forgetting` shows its effect.
@@ -32,12 +33,24 @@ def prepare(job: Job) -> None:
     """Do nothing: this engine reads the line images as they are."""
 
 
+def score(job: Job, checkpoints: list[Checkpoint]) -> list[Checkpoint]:
+    """Return the checkpoints as they are, since `train` has scored them."""
+    return checkpoints
+
+
+def read(job: Job, checkpoint: Checkpoint) -> list[str]:
+    with machine(job.settings.precision, job.settings.device) as here:
+        network = Network(load(job, checkpoint), here.device, here.precision)
+        with scoring(network, job.select, here, job.folder / _SCRATCH) as scorer:
+            return scorer.readings(network.weights())
+
+
 def load(job: Job, checkpoint: Checkpoint) -> Model:
     return Model.load(job.folder / checkpoint.file)
 
 
 def train(job: Job) -> list[Checkpoint]:
-    """Train, scoring each checkpoint in this process as it is made."""
+    """Train, scoring each checkpoint with PyTorch as it is made."""
     settings, state_file = job.settings, job.folder / "state.pt"
     fewest = iterations(job)
     with ExitStack() as stack:
@@ -51,7 +64,7 @@ def train(job: Job) -> list[Checkpoint]:
             return saved.scored
         first = saved.learnt // feed.batch if saved else 0
         learn = stack.enter_context(learning(network, optimiser, feed, here, first))
-        scorer = stack.enter_context(scoring(network, job.select, here, job.folder / "scratch"))
+        scorer = stack.enter_context(scoring(network, job.select, here, job.folder / _SCRATCH))
         base = saved.scored[0].score if saved else scorer.score(optimiser.weights)
         assert base
         state = saved or State(0, iterations(job, base.cer), [Checkpoint(BASE, 0, START, base)])
