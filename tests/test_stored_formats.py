@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from alignment.lines import corrections
+from alignment.lines import corrections, store
 from alignment.lines.records import read_lines
+from alignment.lines.stored_pages import stored_pages
 from heocr_base import files
 from heocr_base.errors import InputError
 from heocr_base.source import Source
@@ -23,6 +24,10 @@ LINE = """{"format": 1, "id": "p-001", "page": "p", "box": [10, 20, 400, 60], \
 "reason": "other words", "corrected": false}"""
 CORRECTION = """{"format": 1, "page": "p", "box": [10, 20, 400, 60], "text": "שלום עולם!", \
 "ocr": "שלום עולמ"}"""
+ALIGNMENT = """{"format": 1, "inputs": "a", "settings": {}, "source": {}, "state": "b", \
+"pages": {"p": {"path": "/p.png", "frame": 0, "size": [420, 600], "key": "0123456789abcdef"}}, \
+"summary": {"pages": 1, "found": 1, "kept": 0, "dropped": {"other words": 1}, \
+"other_edition": false, "label_error": null}}"""
 SOURCE = """{"format": 1, "origin": "NLI 001268237", "title": "ספר", "rights": ["free"], \
 "credit": ["NLI"], "width": 1600, "accepted_by_user": false, "text_rights": "public domain", \
 "text_credit": "volunteers", "text_by_page": false, \
@@ -37,6 +42,14 @@ def test_lines_and_corrections(tmp_path):
     files.write(tmp_path / "corrections.jsonl", CORRECTION)
     (line,) = corrections.applied(tmp_path, read_lines(tmp_path), [])
     assert (line.id, line.text, line.kept) == ("p-001", "שלום עולם!", True)
+
+
+def test_the_pages_of_a_lines_folder(tmp_path):
+    files.write(tmp_path / "lines.jsonl", LINE)
+    files.write(tmp_path / "alignment.json", ALIGNMENT)
+    store.refuse_foreign(tmp_path, [])
+    assert stored_pages(store.about(tmp_path))["p"].size == (420, 600)
+    assert store.Summary(**store.about(tmp_path)["summary"]).found == 1
 
 
 def test_a_book(tmp_path):

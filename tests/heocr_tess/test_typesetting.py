@@ -41,3 +41,8 @@ def test_stock_tesseract_agrees_with_clean_labels(tmp_path):
     assert len(labels(tmp_path)) == 40
     assert evaluate([tmp_path], ["heb"])["models"][0]["slices"]["all"]["cer"] < 12
     assert "other lines" in cli("synth", STORY, "--out", tmp_path, "--seed", 1, status=2).stderr
+
+
+def test_synth_leaves_a_users_record_alone(tmp_path):
+    (tmp_path / "synth.json").write_text('{"mine": 1}')
+    assert "already holds synth.json" in cli("synth", STORY, "--out", tmp_path, status=2).stderr
