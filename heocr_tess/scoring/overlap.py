@@ -9,6 +9,7 @@ import io
 from collections.abc import Iterable
 from hashlib import blake2b
 from pathlib import Path
+from zipfile import is_zipfile
 
 import numpy as np
 import regex
@@ -49,8 +50,9 @@ def _stored_sketches(model: Path) -> list[np.ndarray]:
 
 
 def _sketches(model: Model) -> list[np.ndarray]:
-    packed = model.components.get(Component.SEEN_TEXT)
-    return list(np.load(io.BytesIO(packed)).values()) if packed else []
+    packed = model.components.get(Component.SEEN_TEXT, b"")
+    is_ours = is_zipfile(io.BytesIO(packed))  # An old model can hold Cube's alphabet there.
+    return list(np.load(io.BytesIO(packed)).values()) if is_ours else []
 
 
 def _hashes(texts: Iterable[str]) -> np.ndarray:

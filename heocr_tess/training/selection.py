@@ -2,23 +2,32 @@
 
 from collections.abc import Sequence
 
+from heocr_tess.scoring.metrics import Score
 from heocr_tess.training.job import START, Checkpoint, Job
 from heocr_tess.training.lstmeval import EvaluationSet
 from heocr_tess.training.record import Confirmation
-from heocr_tess.training.settings import BASE
 
 # About 15,000 characters, which show a clear gain, in seconds where R6's 7,092 lines take minutes.
 _LINES_TO_CONFIRM_ON = 300
 
 
+def beats(model: Score, base: Score, measure: str) -> bool:
+    """Whether a model is better by the measure, without getting more characters wrong.
+
+    BCER ignores order and counts a short line as much as a long one, so it can fall as CER rises.
+    """
+    return model.rank(measure) < base.rank(measure) and model.cer <= base.cer
+
+
 def best(checkpoints: Sequence[Checkpoint], measure: str) -> Checkpoint:
-    """Return the one with the lowest error. In a tie the base wins, and then the latest."""
+    """Return the best that beats the base, which comes first, or else the base.
 
-    def rank(point: Checkpoint) -> tuple[object, ...]:
-        assert point.score
-        return point.score.rank(measure), point.arm != BASE, -point.iteration
-
-    return min(checkpoints, key=rank)
+    In a tie the latest wins.
+    """
+    base = checkpoints[0]
+    scores = {point: point.score for point in checkpoints if point.score}
+    better = [point for point in scores if beats(scores[point], scores[base], measure)]
+    return min(better, key=lambda p: (scores[p].rank(measure), -p.iteration), default=base)
 
 
 def confirm(job: Job, winner: Checkpoint) -> tuple[bool, Confirmation]:
@@ -31,6 +40,6 @@ def confirm(job: Job, winner: Checkpoint) -> tuple[bool, Confirmation]:
         samples = job.select[::step]
         lines = EvaluationSet(samples, job.folder, f"select-every-{step}")
         base, model = lines.scores([start, job.folder / winner.file], start)
-        if agrees := model.rank(measure) < base.rank(measure):
+        if agrees := beats(model, base, measure):
             break
     return agrees, Confirmation(base=base, model=model, lines=len(samples))

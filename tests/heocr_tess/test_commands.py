@@ -11,7 +11,7 @@ from heocr_base import files, tesseract
 from heocr_base.errors import InputError
 from heocr_base.outputs import CHECKSUMS
 from heocr_read.model import Model
-from heocr_tess.demo import STORY, typeset_demo
+from heocr_tess.demo import STORY, _holds_a_demo, typeset_demo
 from heocr_tess.install import install
 
 
@@ -21,6 +21,7 @@ def test_the_demo_gains_on_held_out_pages(tmp_path):
         m["slices"]["all"]["cer"] for m in files.read_record(tmp_path / "eval.json")["models"]
     )
     assert after < before / 2
+    assert _holds_a_demo(tmp_path)  # So another demo may replace it.
 
     (tmp_path / "book" / CHECKSUMS).unlink()  # As release 0.1.0 left it.
     pages = files.stamp(tmp_path.glob("book/*/*"))

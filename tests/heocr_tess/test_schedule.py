@@ -63,6 +63,11 @@ def test_the_measure_asked_for_chooses():
 
 
 def test_a_tie_goes_to_the_base_and_then_to_the_latest():
-    points = [checkpoint("a", 1, 1, 1), checkpoint("a", 2, 1, 1), checkpoint("base", 0, 1, 1)]
-    assert selection.best(points, "cer").arm == "base"
-    assert selection.best(points[:2], "cer").iteration == 2
+    tied = [checkpoint("a", 1, 1, 1), checkpoint("a", 2, 1, 1)]
+    assert selection.best([checkpoint("base", 0, 1, 1), *tied], "cer").arm == "base"
+    assert selection.best([checkpoint("base", 0, 2, 2), *tied], "cer").iteration == 2
+
+
+def test_a_checkpoint_that_gets_more_characters_wrong_does_not_beat_the_base():
+    points = [checkpoint("base", 0, 5, 3), checkpoint("a", 1, 4, 3.1)]
+    assert selection.best(points, "bcer").arm == "base"

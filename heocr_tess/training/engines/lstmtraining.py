@@ -22,7 +22,7 @@ from heocr_tess.training.settings import BASE, Arm
 SCORER = "lstmeval"
 _START_NETWORK = "start.lstm"
 _TRAIN_LIST = "train.list"
-_SNAPSHOTS = 10
+_SNAPSHOTS = 10  # Evenly spaced in each arm.
 _LINES_PER_FILE = 2000
 _PROGRESS = re.compile(r"At iteration \d+/(\d+)/")
 _NAMED = re.compile(r"_[\d.]+_\d+_(\d+)\.checkpoint$")
@@ -84,6 +84,7 @@ def load(job: Job, checkpoint: Checkpoint) -> Model:
 
 
 def convert(checkpoint: Path, starter: Path) -> Model:
+    """Turn a checkpoint into a model, with the alphabet and word lists of `starter`."""
     with files.replacing(converted := checkpoint.with_suffix(".traineddata")) as partial_file:
         options = (
             "--continue_from",
