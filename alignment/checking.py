@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from random import Random
 from typing import Protocol
 
-from alignment.differences import LOOK_ALIKES, differences
+from alignment.differences import differences
 from heocr_base.images import Pixels
-from truth_order import LETTERS, fold, strip_marks
+from truth_order import LETTERS, LOOK_ALIKES, fold, strip_marks
 
 UNREADABLE = 999.0  # The weight of a difference that cannot be weighed.
 

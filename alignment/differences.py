@@ -7,9 +7,8 @@ from enum import StrEnum
 import regex
 from rapidfuzz.distance import Levenshtein
 
-from truth_order import strip_marks
+from truth_order import LOOK_ALIKES, strip_marks
 
-LOOK_ALIKES = ["בכ", "כנג", "דרךז", "החת", "ויזן", "ור", "ןך", "םס", "טמס", "עצ", "פכ", "ףךק", "םב"]
 _CLUSTER = regex.compile(r"\P{M}\p{M}*|\p{M}+")
 
 

@@ -9,7 +9,6 @@ from pathlib import Path
 from random import Random
 
 from alignment import AlignSettings, NothingMatches, align_book
-from alignment.differences import LOOK_ALIKES
 from alignment.lines.records import read_lines
 from alignment.transcription import read_work
 from benchmarks.harness import CLI, SCANS, Figure, best_heb, plain_tesseract, timed, unseen_text
@@ -19,7 +18,7 @@ from heocr_tess.recipe import SHIPPED, load_recipe
 from heocr_tess.scoring.evaluate import comparable
 from heocr_tess.scoring.metrics import percent
 from heocr_tess.typesetting.book import Design, write_book
-from truth_order import LETTERS, fold, is_pointed, normalise, strip_marks
+from truth_order import LETTERS, LOOK_ALIKES, fold, is_pointed, normalise, strip_marks
 
 BOOKS = 8
 OTHER_EDITION = "ben-avigdor"

@@ -14,7 +14,7 @@ from heocr_tess.typesetting.synth import synthesise
 
 
 def measure(folder: Path) -> Iterator[Figure]:
-    text = " ".join(Copy(corpus()).plain[:5000])
+    text = " ".join(Copy(corpus()).pools["modern", False][:5000])
     write_book(text, Design.random(0, Role.SELECT, severity=1), folder / "book")
     files.write(folder / "text.txt", text)
     timed(CLI, "align", folder / "book", "--text", folder / "text.txt", "--out", folder / "lines")

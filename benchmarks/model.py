@@ -46,7 +46,9 @@ def measure(folder: Path) -> Iterator[Figure]:
 
     words = strip_marks(normalise(" ".join(unseen_text()))).split()
     _shaped_pages(
-        words, ("NachlieliCLM-Light", "NachlieliCLM-Bold", "LinBiolinum_R"), folder / "modern"
+        words,
+        ("NachlieliCLM-Light", "NachlieliCLM-Bold", "LinuxBiolinum-Regular"),
+        folder / "modern",
     )
     error, *theirs = cer(evaluate([folder / "modern"], [ours, *stock]))
     name = "Clean modern type, held-out faces, CER"
@@ -54,7 +56,11 @@ def measure(folder: Path) -> Iterator[Figure]:
 
     latin, chance = sorted(set(re.findall(r"\b[A-Za-z]{3,}\b", LICENCE.read_text()))), Random(0)
     mixed = [chance.choice(latin) if number % 6 == 3 else word for number, word in enumerate(words)]
-    _shaped_pages(mixed, ("LinLibertine_R", "LinLibertine_RB", "LinBiolinum_R"), folder / "latin")
+    _shaped_pages(
+        mixed,
+        ("LinuxLibertine-Regular", "LinuxLibertine-Bold", "LinuxBiolinum-Regular"),
+        folder / "latin",
+    )
     found, theirs_found = (
         m["latin_words"] for m in evaluate([folder / "latin"], [ours, "Hebrew"])["models"]
     )

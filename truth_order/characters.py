@@ -2,12 +2,30 @@
 
 import re
 import unicodedata
+from typing import Literal
 
 import regex
 
 LETTERS = "".join(map(chr, range(0x05D0, 0x05EB)))
-MARKS = "".join(map(chr, [*range(0x0591, 0x05BE), 0x05BF, 0x05C1, 0x05C2, 0x05C4, 0x05C5, 0x05C7]))
-MAQAF = "\u05be"
+FINALS = dict(zip("כמנפצ", "ךםןףץ", strict=True))
+SHEVA, HATAF_SEGOL, HATAF_PATAH, HATAF_QAMATS, HIRIQ, TSERE, SEGOL, PATAH, QAMATS, HOLAM = map(
+    chr, range(0x05B0, 0x05BA)
+)
+QUBUTS, DAGESH, METEG, RAFE, SHIN_DOT, SIN_DOT = "\u05bb\u05bc\u05bd\u05bf\u05c1\u05c2"
+GRAPHEME_JOINER = "\u034f"
+VOWELS = "".join(map(chr, range(0x05B0, 0x05BA))) + QUBUTS
+NIQQUD = VOWELS + DAGESH + RAFE + SHIN_DOT + SIN_DOT
+ACCENTS = "".join(map(chr, range(0x0591, 0x05AF)))
+# The masora circle, the extraordinary dots, and two vowels that `normalise` respells.
+_RARE_MARKS = "\u05af\u05c4\u05c5\u05ba\u05c7"
+MARKS = NIQQUD + METEG + ACCENTS + _RARE_MARKS + GRAPHEME_JOINER
+MAQAF, PASEQ, SOF_PASUQ, RAISED_DOT = "\u05be\u05c0\u05c3\u00b7"
+DASHES = "-–" + MAQAF
+FRACTIONS = "½¼¾⅓⅔"
+# Letters that worn type, OCR and typists take for one another.
+LOOK_ALIKES = ["בכ", "כנג", "דרךז", "החת", "ויזן", "ור", "ןך", "םס", "טמס", "עצ", "פכ", "ףךק", "םב"]
+
+Marks = Literal["all", "vowels", "none"]
 
 _SPELLINGS = {
     '"': "\u201c\u201d\u201e\u201f\u05f4\u2033«»",
@@ -15,6 +33,7 @@ _SPELLINGS = {
     "-": "\u2010\u2011",
     "–": "\u2012\u2014\u2015\u2212",
     "...": "…",
+    RAISED_DOT: "\u2219\u22c5\u2027\u2e31",
     "\u05b8": "\u05c7",  # Most type has one qamats and one holam.
     "\u05b9": "\u05ba",
     "וו": "\u05f0",
@@ -28,7 +47,12 @@ _INVISIBLE = regex.compile(
     r"[\p{Default_Ignorable_Code_Point}\p{Noncharacter_Code_Point}\p{Cf}\p{Cc}\p{Cs}--\s]", regex.V1
 )
 _MARK = re.compile(f"[{MARKS}]")
+_CANTILLATION = re.compile(f"[{ACCENTS}{METEG}\u05af]")
+# Jerusalem's lamed has two vowels. Unicode sorts the second first, unless a joiner parts them.
+_TWO_VOWELS = re.compile(f"([{SHEVA}{HIRIQ}])([{PATAH}{QAMATS}][{MARKS}]*)")
 _LETTER = re.compile(f"[{LETTERS}]")
+FOLDED_SIGNS = {MAQAF: "-", "–": "-", RAISED_DOT: ".", SOF_PASUQ: ":"}
+_FOLDED = str.maketrans(FOLDED_SIGNS)
 
 
 def normalise(text: str) -> str:
@@ -36,12 +60,25 @@ def normalise(text: str) -> str:
     text = _INVISIBLE.sub("", text)
     text = _PRESENTATION_FORM.sub(lambda form: unicodedata.normalize("NFKC", form[0]), text)
     text = _VARIANT.sub(lambda variant: _RESPELLED[variant[0]], unicodedata.normalize("NFD", text))
-    return " ".join(unicodedata.normalize("NFC", text).split())
+    text = _TWO_VOWELS.sub(f"\\2{GRAPHEME_JOINER}\\1", unicodedata.normalize("NFC", text))
+    return " ".join(text.split())
 
 
 def strip_marks(text: str) -> str:
     """Without niqqud and cantillation."""
     return _MARK.sub("", text)
+
+
+def with_marks(text: str, marks: Marks) -> str:
+    """The text with all its marks, with its niqqud but no cantillation, or with none."""
+    if marks == "all":
+        return text
+    return _CANTILLATION.sub("", text) if marks == "vowels" else strip_marks(text)
+
+
+def is_accented(text: str) -> bool:
+    """Whether the text has cantillation: a Bible has about 0.2 accents a letter."""
+    return sum(map(text.count, ACCENTS)) > 0.04 * len(_LETTER.findall(text))
 
 
 def is_pointed(text: str) -> bool:
@@ -50,5 +87,5 @@ def is_pointed(text: str) -> bool:
 
 
 def fold(text: str) -> str:
-    """Normalised, less what is a printer's taste: which dash, and a space before punctuation."""
-    return re.sub(r" (?=[.,:;!?])", "", re.sub(f"[{MAQAF}–]", "-", normalise(text)))
+    """Normalised, less a printer's taste: which dash, stop or colon, and a space before them."""
+    return re.sub(r" (?=[.,:;!?])", "", normalise(text).translate(_FOLDED))

@@ -8,22 +8,26 @@ from typing import NewType
 
 import regex
 
+from truth_order.characters import FRACTIONS
+
 TruthOrder = NewType("TruthOrder", str)
 
-_HEBREW = r"\u0590-\u05ff\ufb1d-\ufb4f"
+_HEBREW = r"\u0590-\u05ff\ufb1d-\ufb4f\u034f"
 _LATIN = rf"[\p{{L}}\u0300-\u036f--[{_HEBREW}]]"
+_DIGIT = rf"[\d{FRACTIONS}]"
 _UNIT = r"[%$₪€£#°]"
-_ANCHOR = rf"(?:{_LATIN}|\d|{_UNIT})"
+_ANCHOR = rf"(?:{_LATIN}|{_DIGIT}|{_UNIT})"
 _GLUE = r"[^\s]*"
 _BRACKET = r"[()\[\]{}]"
 
 _HAS_HEBREW = regex.compile(f"[{_HEBREW}]")
 _HAS_LATIN = regex.compile(_LATIN, regex.V1)
 _STRETCH = regex.compile(f"[{_HEBREW}]+|[^{_HEBREW}]+")
+_HEBREW_PHRASE = regex.compile(f"[{_HEBREW}](?:(?:(?!{_LATIN}).)*[{_HEBREW}])?", regex.V1)
 _CORE = regex.compile(f"{_ANCHOR}(?:.*{_ANCHOR})?", regex.V1 | regex.S)
 _LEADING_BRACKETS = regex.compile(f"{_BRACKET}{_GLUE}\\Z")
 _TRAILING_BRACKETS = regex.compile(f"{_GLUE}{_BRACKET}")
-_FIGURE = rf"{_UNIT}*\d(?:\d|{_UNIT})*"
+_FIGURE = rf"{_UNIT}*{_DIGIT}(?:{_DIGIT}|{_UNIT})*"
 _SEPARATOR = r"[.,:/+\-–×=]"
 _NUMBER = regex.compile(f"({_FIGURE}(?:{_SEPARATOR}{_FIGURE})*)")
 
@@ -36,6 +40,29 @@ def to_truth_order(text: str) -> TruthOrder:
 def from_truth_order(label: str) -> str:
     """A label back in reading order."""
     return to_truth_order(label)
+
+
+def reading_positions(label: str, *, right_to_left: bool = True) -> list[int]:
+    """The positions of a label's characters, in the order in which they are read.
+
+    In a left-to-right paragraph only the Hebrew phrases are turned round.
+    """
+    positions: list[int] = []
+    if right_to_left:
+        for run, ltr in runs(label):
+            positions[:0] = range(len(positions), len(positions) + len(run))[:: 1 if ltr else -1]
+        return positions
+    positions += range(len(label))
+    for phrase in _HEBREW_PHRASE.finditer(label):
+        positions[phrase.start() : phrase.end()] = (
+            phrase.start() + position for position in reading_positions(phrase[0])
+        )
+    return positions
+
+
+def direction(text: str) -> int:
+    """How many more Hebrew letters the text has than Latin ones."""
+    return len(regex.findall("[א-ת]", text)) - len(_HAS_LATIN.findall(text))
 
 
 def runs(text: str) -> list[tuple[str, bool]]:

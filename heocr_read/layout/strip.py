@@ -8,6 +8,8 @@ import numpy as np
 
 from heocr_base.images import Pixels
 
+# The band round a line, in letter heights from its baseline and its ends. It holds the accents.
+ABOVE, BELOW, SIDE = 1.66, 0.72, 0.35
 _MAX_WIDTH = 30_000  # Pixels: OpenCV and Tesseract count in 16 bits.
 
 

@@ -34,5 +34,5 @@ def write(folder: Path, record: RunRecord, job: Job, held: Split, engine: Engine
 def _labelled(model: Model, name: str, job: Job) -> Model:
     """Return the model with its name, and with a sketch of the text that it has seen."""
     seen = [sample.text for sample in (*job.train, *job.select)]
-    seen += map(" ".join, (job.typeset.plain, job.typeset.pointed)) if job.typeset else []
+    seen += [" ".join(job.typeset)] if job.typeset else []
     return overlap.with_seen_text(origin.signed(model, name), "\n".join(seen))

@@ -56,7 +56,7 @@ def prepare(
     texts = find_texts(lines.typeset)
     copy = Copy(map(read_work, texts)) if texts else None
     if copy and settings.fresh_alphabet:
-        start = with_dictionary(start, copy.plain + copy.pointed)
+        start = with_dictionary(start, copy)
 
     # A folder to each set of inputs, so that no old checkpoint can stand in for a new base.
     sizes, digests = [len(held.train), len(held.select), len(held.test)], checker.digests

@@ -12,7 +12,7 @@ from heocr_base import files, images
 from heocr_base.parallel import chunks, each
 from heocr_tess.typesetting.catalogue import Role
 from heocr_tess.typesetting.compose import HEIGHT, MARGIN, can_set, compose, natural_width
-from heocr_tess.typesetting.faces import BODY, shelf
+from heocr_tess.typesetting.faces import BODY, typefaces
 from heocr_tess.typesetting.style import Style
 from heocr_tess.typesetting.wear import Wear, scanned
 from truth_order import LETTERS, is_pointed, normalise
@@ -31,9 +31,12 @@ class Design:
 
     @classmethod
     def random(cls, seed: int, role: Role = Role.TEST, severity: float = 0.7) -> "Design":
-        chance = Random(f"book {seed}")
-        style = replace(Style.random(shelf(role), chance), emphasised=0.01, space=0.45, borrowed="")
-        return cls(style, Wear.random(chance, severity, lowest_dpi=220))
+        rng = Random(f"book {seed}")
+        style = replace(
+            Style.random(typefaces(role), rng), emphasised=0.01, space=0.45, borrowed=""
+        )
+        style = replace(style, mixed=0, wide_letters=0, wide_gaps=0)
+        return cls(style, Wear.random(rng, severity, lowest_dpi=220))
 
 
 def write_book(text: str, design: Design, folder: Path) -> list[Path]:
@@ -71,7 +74,7 @@ def _broken(words: list[str], design: Design) -> Iterator[tuple[str, bool]]:
 
 
 def _page(
-    head: list[str], lines: Sequence[tuple[str, bool]], design: Design, chance: Random
+    head: list[str], lines: Sequence[tuple[str, bool]], design: Design, rng: Random
 ) -> np.ndarray:
     pitch = round(BODY * (2.3 if any(is_pointed(line) for line, _ in lines) else 1.9))
     column_width = design.measure + 2 * BODY
@@ -84,11 +87,11 @@ def _page(
         np.maximum(area, ink, out=area)
 
     for line in head:
-        ink = compose(line, design.style, chance)
+        ink = compose(line, design.style, rng)
         stamp(ink, 0, (width + ink.shape[1]) // 2)
     for number, (line, full) in enumerate(lines):
         column, row = divmod(number, design.lines_per_page)
-        ink = compose(line, design.style, chance, design.measure if full else None)
+        ink = compose(line, design.style, rng, design.measure if full else None)
         stamp(ink, row + 2, width - _BORDER - column * column_width - BODY + MARGIN)
-    skew = cv2.getRotationMatrix2D((width / 2, len(page) / 2), chance.gauss(0, 0.4), 1)
-    return scanned(cv2.warpAffine(page, skew, page.shape[::-1]), design.wear, chance)
+    skew = cv2.getRotationMatrix2D((width / 2, len(page) / 2), rng.gauss(0, 0.4), 1)
+    return scanned(cv2.warpAffine(page, skew, page.shape[::-1]), design.wear, rng)

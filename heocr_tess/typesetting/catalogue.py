@@ -1,12 +1,12 @@
 """Which open typefaces are used, how often and for what."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from enum import StrEnum
 from functools import cache
 from pathlib import Path
 
 from platformdirs import user_data_path
-
-from heocr_base import files
 
 
 class Role(StrEnum):
@@ -19,48 +19,103 @@ class Role(StrEnum):
 
 Catalogue = dict[Role, dict[str, float]]
 
-# File names, each with how often to use it: most often, what resembles books of 1850 to 1950.
+# Faces by family and style, each with how often to use it: most often, what resembles old books.
 BOOK: Catalogue = {
     Role.TRAIN: {
-        "DrugulinCLM-Bold": 16,
+        "DrugulinCLM-Bold": 14,
         "FrankRuehlCLM-Medium": 10,
-        "FrankRuehlCLM-Bold": 5,
-        "SILEOT SILEOTSR FreeSerif TaameyAshkenaz-Medium": 4,
-        "TaameyAshkenaz-Bold FreeSerifBold TaameyFrankCLM-Medium HadasimCLM-Regular": 3,
-        "DavidCLM-Medium Tinos-Regular Tinos-Bold KeterYG-Medium NotoRashiHebrew-Regular": 2.5,
-        "HadasimCLM-Bold DavidCLM-Bold KeterYG-Bold TaameyDavidCLM-Medium": 1.2,
-        "NotoRashiHebrew-Bold TaameyFrankCLM-Bold DavidCLM-MediumItalic KeterAramTsova": 0.7,
-        "ShmulikCLM StamAshkenazCLM StamSefaradCLM DorianCLM-Book": 0.3,
+        "Mekorot-Vilna-Vilna Mekorot-Vilna-Vilna-Bold RommVilna-Regular FrankRuehlCLM-Bold": 5,
+        "EzraSIL-Regular EzraSILSR-Regular FreeSerif-Regular TaameyAshkenaz-Medium": 3.5,
+        "TaameyAshkenaz-Bold FreeSerif-Bold TaameyFrankCLM-Medium HadasimCLM-Regular": 2.5,
+        "RommVilna-Heading RommVilna-Title CJHebLSm-Medium CJHebLtx-Medium ShlomoLB-Bold": 2.5,
+        "DavidCLM-Medium Tinos-Regular Tinos-Bold KeterYG-Medium ShlomoBold-Bold": 2,
+        "FrankRuhlLibre-Regular FrankRuhlLibre-Medium FrankRuhlLibre-Bold Shlomo-Regular": 1.2,
+        "HadasimCLM-Bold DavidCLM-Bold KeterYG-Bold TaameyDavidCLM-Medium DavidLibre-Medium": 1,
+        "TaameyFrankCLM-Bold DavidCLM-MediumItalic KeterAramTsova-Demi-Bold": 0.7,
+        "FrankRuhlLibre-Black FrankRuhlLibre-Light DavidLibre-Regular DavidLibre-Bold": 0.5,
+        "Mekorot-Vilna-Vilna-Italic Mekorot-Vilna-Vilna-Bold-Italic Bellefair-Regular": 0.3,
+        "ShmulikCLM-Medium StamAshkenazCLM-Medium StamSefaradCLM-Medium DorianCLM-Book": 0.3,
+        "ShlomoStam-Regular ShlomosemiStam-Regular SuezOne-Regular": 0.3,
     },
-    Role.SELECT: {"Cardo104s Cardob101 ShofarRegular ShofarDemi-Bold": 2},
-    Role.TEST: {"LinLibertine_R LinLibertine_RB NotoSerifHebrew-Regular NotoSerifHebrew-Bold": 2},
+    Role.SELECT: {"Cardo-Regular Cardo-Bold Shofar-Regular Shofar-Bold": 2},
+    Role.TEST: {
+        "LinuxLibertine-Regular LinuxLibertine-Bold NotoSerifHebrew-Regular NotoSerifHebrew-Bold": 2
+    },
 }
+# There are too few open Rashi and Vaybertaytsh families to hold one out.
+RASHI: Catalogue = {
+    Role.TRAIN: {"Mekorot-Rashi-Rashi": 10, "NotoRashiHebrew-Regular NotoRashiHebrew-Bold": 3}
+}
+VAYBERTAYTSH: Catalogue = {Role.TRAIN: {"Mashkit-Medium": 1}}
 MODERN: Catalogue = {
     Role.TRAIN: {
-        "MiriamCLM-Book MiriamCLM-Bold Arimo-Regular Arimo-Bold FreeSans AharoniCLM-Bold": 1.6,
-        "DejaVuSans DejaVuSansCondensed-Bold FreeSansBold AharoniCLM-Book": 0.8,
-        "MiriamMonoCLM-Book Cousine-Regular FreeMono FreeMonoBold YehudaCLM-Bold": 0.5,
-        "YehudaCLM-Light ElliniaCLM-Bold ElliniaCLM-Light HillelCLM-Medium OzradCLM-Bold": 0.3,
-        "TrashimCLM-Bold GladiaCLM-Bold JournalCLM-Light HorevCLM-Heavy ComixNo2CLM-Medium": 0.25,
+        "MiriamCLM-Book MiriamCLM-Bold Arimo-Regular Arimo-Bold FreeSans-Regular": 1.6,
+        "AharoniCLM-Bold MiriamMonoCLM-Book Cousine-Regular FreeMono-Regular FreeMono-Bold": 1.2,
+        "DejaVuSans-Book DejaVuSans-CondensedBold FreeSans-Bold AharoniCLM-Book": 0.8,
+        "YehudaCLM-Bold YehudaCLM-Light ElliniaCLM-Bold ElliniaCLM-Light HillelCLM-Medium": 0.3,
+        "OzradCLM-Bold TrashimCLM-Bold GladiaCLM-Bold JournalCLM-Light HorevCLM-Heavy": 0.25,
+        "ComixNo2CLM-Medium": 0.25,
     },
     Role.SELECT: {"SimpleCLM-Medium SimpleCLM-Bold": 1},
     Role.TEST: {"NachlieliCLM-Light NachlieliCLM-Bold NotoSansHebrew-Regular": 1},
 }
 LATIN: Catalogue = {
     Role.TRAIN: {
-        "OldStandard-Regular C059-Roman Tinos-Regular FreeSerif": 3,
-        "OldStandard-Italic OldStandard-Bold C059-Italic C059-Bold Tinos-Italic Tinos-Bold": 1,
-        "URWBookman-Light DejaVuSerif DejaVuSerif-Bold Arimo-Regular Arimo-Bold DejaVuSans": 1,
-        "FreeSans FreeMono Cousine-Regular URWGothic-Book OpenSans-Regular HadasimCLM-Regular": 0.7,
+        "OldStandardTT-Regular C059-Roman Tinos-Regular FreeSerif-Regular": 3,
+        "OldStandardTT-Italic OldStandardTT-Bold C059-Italic C059-Bold Tinos-Italic Tinos-Bold": 1,
+        "URWBookman-Light DejaVuSerif-Book DejaVuSerif-Bold Arimo-Regular Arimo-Bold": 1,
+        "DejaVuSans-Book FreeSans-Regular FreeMono-Regular Cousine-Regular URWGothic-Book": 0.7,
+        "OpenSans-Regular HadasimCLM-Regular": 0.7,
     },
-    Role.SELECT: {"Cardo104s Cardoi99 P052-Roman P052-Bold": 1},
-    Role.TEST: {"LinLibertine_R LinLibertine_RI NotoSerif-Regular NotoSans-Regular": 1},
+    Role.SELECT: {"Cardo-Regular Cardo-Italic P052-Roman P052-Bold": 1},
+    Role.TEST: {
+        "LinuxLibertine-Regular LinuxLibertine-Italic NotoSerif-Regular NotoSans-Regular": 1
+    },
 }
+# Used when a user supplies them: no distribution packages them all.
+_OPTIONAL = (
+    "Mekorot",
+    "RommVilna",
+    "CJHeb",
+    "Shlomo",
+    "FrankRuhlLibre",
+    "DavidLibre",
+    "Bellefair",
+    "SuezOne",
+    "Mashkit",
+)
 _FONT_FOLDERS = ("/usr/share/fonts", "/usr/local/share/fonts", "/Library/Fonts", "~/Library/Fonts")
+FONT_SUFFIXES = (".ttf", ".otf", ".pfa")
+
+
+def catalogued() -> set[str]:
+    """The names of all the faces above."""
+    kinds = (BOOK, RASHI, VAYBERTAYTSH, MODERN, LATIN)
+    return {name for kind in kinds for role in kind.values() for name in " ".join(role).split()}
+
+
+def installed_and_wanted() -> tuple[int, int]:
+    """How many of the faces that `make setup` installs are here, and how many those are."""
+    wanted = {name for name in catalogued() if not name.startswith(_OPTIONAL)}
+    return len(wanted & font_files().keys()), len(wanted)
 
 
 @cache
 def font_files() -> dict[str, Path]:
+    """The installed faces, by name."""
     folders = [*(Path(folder).expanduser() for folder in _FONT_FOLDERS), user_data_path("fonts")]
-    fonts = (font for at in folders for font in files.files_under(at, (".ttf", ".otf", ".pfa")))
-    return {font.stem: font for font in fonts}
+    return faces_in(folder for folder in folders if folder.is_dir())
+
+
+def faces_in(folders: Iterable[Path]) -> dict[str, Path]:
+    """Each face under the folders as Family-Style, since file names differ between systems."""
+    from PIL import ImageFont
+
+    faces = {}
+    for path in (path for folder in folders for path in sorted(folder.rglob("*"))):
+        if path.suffix.lower() in FONT_SUFFIXES:
+            with suppress(OSError):
+                family, style = ImageFont.FreeTypeFont(path).getname()
+                # Libertine's OpenType files add an O to the family.
+                faces[f"{(family or '').removesuffix(' O')}-{style}".replace(" ", "")] = path
+    return faces

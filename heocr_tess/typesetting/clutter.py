@@ -10,67 +10,67 @@ from heocr_tess.typesetting.faces import BODY
 from heocr_tess.typesetting.wear import noise
 
 
-def underline(canvas: Pixels, baseline: int, chance: Random) -> None:
+def underline(canvas: Pixels, baseline: int, rng: Random) -> None:
     """A reader's pen, or a printed rule."""
-    length = chance.uniform(0.15, 1) * canvas.shape[1]
-    xs = np.linspace(0, length, 12) + chance.uniform(0, canvas.shape[1] - length)
-    tremor = chance.choice((0, 0.8, 1.8))
-    drift = np.cumsum([chance.gauss(0, tremor) for _ in xs])
+    length = rng.uniform(0.15, 1) * canvas.shape[1]
+    xs = np.linspace(0, length, 12) + rng.uniform(0, canvas.shape[1] - length)
+    tremor = rng.choice((0, 0.8, 1.8))
+    drift = np.cumsum([rng.gauss(0, tremor) for _ in xs])
     _stroke(
         canvas,
         xs,
-        baseline + chance.uniform(-0.03, 0.45) * BODY + drift - drift.mean(),
-        chance,
+        baseline + rng.uniform(-0.03, 0.45) * BODY + drift - drift.mean(),
+        rng,
         255,
     )
 
 
-def scribble(canvas: Pixels, chance: Random, darkest: int) -> None:
+def scribble(canvas: Pixels, rng: Random, darkest: int) -> None:
     """Loops and flourishes, as of a note in pencil."""
     height, width = canvas.shape
-    for _ in range(chance.randint(1, 2 + width // 200)):
-        along = np.linspace(0, chance.uniform(1, 7), 90)
+    for _ in range(rng.randint(1, 2 + width // 200)):
+        along = np.linspace(0, rng.uniform(1, 7), 90)
         waves = [
-            sum(np.sin(along * chance.uniform(1, 11) + chance.uniform(0, 7)) for _ in range(3))
+            sum(np.sin(along * rng.uniform(1, 11) + rng.uniform(0, 7)) for _ in range(3))
             for _ in "xy"
         ]
-        size, slope = chance.uniform(0.1, 0.35) * BODY, chance.gauss(0, 0.25)
-        xs = chance.uniform(-BODY, width) + 2 * size * along + size * waves[0]
-        ys = chance.uniform(0, height) + 2 * size * along * slope + size * waves[1]
-        _stroke(canvas, xs, ys, chance, darkest)
+        size, slope = rng.uniform(0.1, 0.35) * BODY, rng.gauss(0, 0.25)
+        xs = rng.uniform(-BODY, width) + 2 * size * along + size * waves[0]
+        ys = rng.uniform(0, height) + 2 * size * along * slope + size * waves[1]
+        _stroke(canvas, xs, ys, rng, darkest)
 
 
-def shadow(shape: tuple[int, int], chance: Random) -> Pixels:
+def shadow(shape: tuple[int, int], rng: Random) -> Pixels:
     """A gutter, a page's edge or a patch of a picture."""
-    mottle = noise(shape, chance.choice((1, 2, 2, 7)), chance) + noise(shape, 14, chance) / 2
-    ink = mottle * chance.uniform(30, 220) + chance.uniform(-200, 220)
+    mottle = noise(shape, rng.choice((1, 2, 2, 7)), rng) + noise(shape, 14, rng) / 2
+    ink = mottle * rng.uniform(30, 220) + rng.uniform(-200, 220)
     return np.clip(ink, 0, 255).astype(np.uint8)
 
 
-def with_page_edge(line: Pixels, chance: Random) -> Pixels:
+def with_page_edge(line: Pixels, rng: Random) -> Pixels:
     """With a column rule or a shadow beyond one end."""
     height = len(line)
-    edge = np.zeros((height, round(chance.uniform(0.6, 3.5) * BODY)), np.uint8)
-    if chance.random() < 0.5:
-        edge[:, 2 : 2 + chance.randint(1, 7)] = chance.randint(150, 255)
+    edge = np.zeros((height, round(rng.uniform(0.6, 3.5) * BODY)), np.uint8)
+    if rng.random() < 0.5:
+        edge[:, 2 : 2 + rng.randint(1, 7)] = rng.randint(150, 255)
     else:
-        width = round(edge.shape[1] * chance.uniform(0.2, 0.7))
-        edge[:, :width] = shadow((height, width), chance)
-    return np.hstack([edge, line] if chance.random() < 0.5 else [line, edge[:, ::-1]])
+        width = round(edge.shape[1] * rng.uniform(0.2, 0.7))
+        edge[:, :width] = shadow((height, width), rng)
+    return np.hstack([edge, line] if rng.random() < 0.5 else [line, edge[:, ::-1]])
 
 
-def no_print(shape: tuple[int, int], chance: Random) -> Pixels:
+def no_print(shape: tuple[int, int], rng: Random) -> Pixels:
     """What Tesseract's layout takes for a line in a margin or a picture."""
-    canvas = shadow(shape, chance) if chance.random() < 0.45 else np.zeros(shape, np.uint8)
-    if chance.random() < 0.55:
-        scribble(canvas, chance, 255)
-    if chance.random() < 0.3:
-        underline(canvas, chance.randrange(shape[0]), chance)
-    return with_page_edge(canvas, chance) if chance.random() < 0.3 else canvas
+    canvas = shadow(shape, rng) if rng.random() < 0.45 else np.zeros(shape, np.uint8)
+    if rng.random() < 0.55:
+        scribble(canvas, rng, 255)
+    if rng.random() < 0.3:
+        underline(canvas, rng.randrange(shape[0]), rng)
+    return with_page_edge(canvas, rng) if rng.random() < 0.3 else canvas
 
 
-def _stroke(canvas: Pixels, xs: np.ndarray, ys: np.ndarray, chance: Random, darkest: int) -> None:
+def _stroke(canvas: Pixels, xs: np.ndarray, ys: np.ndarray, rng: Random, darkest: int) -> None:
     pen, path = np.zeros_like(canvas), np.stack([xs, ys], axis=1).astype(np.int32)
-    ink = (round(darkest * chance.uniform(0.6, 1)),)
-    cv2.polylines(pen, [path], False, ink, chance.randint(2, 4), cv2.LINE_AA)
+    ink = (round(darkest * rng.uniform(0.6, 1)),)
+    cv2.polylines(pen, [path], False, ink, rng.randint(2, 4), cv2.LINE_AA)
     np.maximum(canvas, pen, out=canvas)

@@ -1,5 +1,6 @@
 """The installed typefaces, and their glyphs."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
@@ -7,15 +8,27 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from heocr_base.errors import ToolError
+from heocr_base.errors import InputError, ToolError
 from heocr_base.images import Pixels
-from heocr_tess.typesetting.catalogue import BOOK, LATIN, MODERN, Role, font_files
-from truth_order import LETTERS
+from heocr_tess.typesetting.catalogue import (
+    BOOK,
+    LATIN,
+    MODERN,
+    RASHI,
+    VAYBERTAYTSH,
+    Catalogue,
+    Role,
+    catalogued,
+    faces_in,
+    font_files,
+)
+from truth_order import ACCENTS, LETTERS
 
 BODY = 32  # The height in pixels of a Hebrew letter such as ם. Other lengths are shares of it.
+_OWN_FACE_WEIGHT = 10  # As often as the commonest faces of the catalogue.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Glyph:
     ink: Pixels
     left: int
@@ -33,7 +46,11 @@ class Face:
     def _points(self) -> float:
         """The size at which its letters stand as tall as BODY."""
         _, top, _, bottom = _font(self.path, 200).getbbox("H" if self.is_latin else "ם")
-        return 200 * BODY / (bottom - top)
+        return 200 * BODY / max(20, bottom - top)
+
+    @property
+    def has_letters(self) -> bool:
+        return all(map(self.glyph, "az" if self.is_latin else LETTERS[0] + LETTERS[-1]))
 
     @cached_property
     def stem(self) -> float:
@@ -65,30 +82,48 @@ class Face:
 
 
 @dataclass(frozen=True)
-class Shelf:
+class Typefaces:
+    """The faces of one role, by script. A script with none installed is set in book type."""
+
     book: tuple[Face, ...]
+    rashi: tuple[Face, ...]
+    vaybertaytsh: tuple[Face, ...]
     modern: tuple[Face, ...]
     latin: tuple[Face, ...]
 
+    @cached_property
+    def accented(self) -> tuple[Face, ...]:
+        """Those that can lend their cantillation accents to the others."""
+        return tuple(face for face in self.book if all(map(face.glyph, ACCENTS[:17])))
+
 
 @cache
-def shelf(role: Role) -> Shelf:
-    """The role's faces that are installed here."""
-    book, modern = (_installed(kind[role], is_latin=False) for kind in (BOOK, MODERN))
-    latin = _installed(LATIN[role], is_latin=True)
+def typefaces(role: Role, folders: tuple[Path, ...] = ()) -> Typefaces:
+    """The role's faces, installed or in `folders`. Uncatalogued faces there join in training."""
+    given = faces_in(folders)
+    paths = font_files() | given
+
+    def present(catalogue: Catalogue, own: Iterable[str] = ()) -> tuple[Face, ...]:
+        weights = dict.fromkeys(own, _OWN_FACE_WEIGHT) | catalogue.get(role, {})
+        wanted = ((name, weight) for names, weight in weights.items() for name in names.split())
+        latin = catalogue is LATIN
+        faces = (Face(paths[name], weight, latin) for name, weight in wanted if name in paths)
+        return tuple(face for face in faces if face.has_letters)
+
+    for folder in folders:
+        if not any(Face(path, 1, False).has_letters for path in faces_in([folder]).values()):
+            raise InputError(f"{folder} holds no Hebrew font. Give a folder of .ttf or .otf files.")
+    own = sorted(given.keys() - catalogued()) if role == Role.TRAIN else []
+    own_rashi = [name for name in own if "rashi" in name.lower()]
+    book, latin = present(BOOK, (name for name in own if name not in own_rashi)), present(LATIN)
     if not (book and latin):
         raise ToolError(
             f"None of the typefaces kept for {role} lines is installed. Run `make setup`, "
             "or install the font packages listed in docs/typesetting.md."
         )
-    return Shelf(book, modern or book, latin)
-
-
-def _installed(catalogue: dict[str, float], *, is_latin: bool) -> tuple[Face, ...]:
-    paths = font_files()
-    wanted = ((name, weight) for names, weight in catalogue.items() for name in names.split())
-    faces = (Face(paths[name], weight, is_latin) for name, weight in wanted if name in paths)
-    return tuple(face for face in faces if face.glyph("z" if is_latin else LETTERS[-1]))
+    others = present(RASHI, own_rashi), present(VAYBERTAYTSH), present(MODERN)
+    rashi, vaybertaytsh, modern = (faces or book for faces in others)
+    return Typefaces(book, rashi, vaybertaytsh, modern, latin)
 
 
 @lru_cache(256)

@@ -1,12 +1,18 @@
-"""Worn lines, cropped as Tesseract crops them from a page."""
+"""Worn lines, cut from their page as the line finder or Tesseract cuts them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
 from random import Random
+from typing import TypeVar
 
 import cv2
 import numpy as np
 
 from heocr_base.images import Pixels
+from heocr_read.layout.strip import ABOVE, BELOW, SIDE
 from heocr_tess.typesetting import clutter
 from heocr_tess.typesetting.catalogue import Role
 from heocr_tess.typesetting.compose import (
@@ -18,15 +24,40 @@ from heocr_tess.typesetting.compose import (
     compose,
     natural_width,
 )
-from heocr_tess.typesetting.copytext import Copy
-from heocr_tess.typesetting.faces import BODY, shelf
-from heocr_tess.typesetting.style import Style
+from heocr_tess.typesetting.copytext import Copy, Genre
+from heocr_tess.typesetting.faces import BODY, typefaces
+from heocr_tess.typesetting.insertions import lone_sign
+from heocr_tess.typesetting.style import Script, Style
 from heocr_tess.typesetting.wear import Wear, noise, scanned
-from truth_order import LETTERS, MAQAF, strip_marks
+from truth_order import LETTERS, MAQAF, MARKS, strip_marks
+
+Choice = TypeVar("Choice")
 
 _TESSERACT_PADDING = 4
-_POINTING = {"plain": 58, "partial": 12, "pointed": 30}
-_SALT = {"none": 72, "digits": 12, "latin": 16}
+_MAX_WORDS_TRIED = 500
+# Lines in a hundred of each genre and pointing: by how much there is to learn, not to read.
+_TEXTS: dict[tuple[Genre, str], float] = {
+    ("modern", "plain"): 23,
+    ("modern", "partial"): 4,
+    ("modern", "pointed"): 13,
+    ("rabbinic", "plain"): 30,
+    ("biblical", "accented"): 16,
+    ("biblical", "pointed"): 2,
+    ("yiddish", "partial"): 11,
+    ("yiddish", "plain"): 1,
+}
+_SCRIPTS: dict[Genre, dict[Script, float]] = {
+    "modern": {"book": 78, "modern": 20, "rashi": 2},
+    "rabbinic": {"book": 27, "modern": 1, "rashi": 70, "vaybertaytsh": 2},
+    "biblical": {"book": 98, "modern": 2},
+    "yiddish": {"book": 78, "modern": 9, "rashi": 3, "vaybertaytsh": 10},
+}
+_SALTS: dict[Genre, dict[str, float]] = {
+    "modern": {"none": 60, "digits": 16, "latin": 16, "english": 8},
+    "rabbinic": {"none": 97, "digits": 3},
+    "biblical": {"none": 1},
+    "yiddish": {"none": 90, "digits": 7, "latin": 3},
+}
 
 
 @dataclass(frozen=True)
@@ -39,63 +70,102 @@ class Typesetter:
     salt: str | None = None
     modern: bool | None = None
     severity: float | None = None
-    characters: str = CHARACTERS  # Words that need any other are passed over.
+    characters: str = CHARACTERS  # Other marks are left off, and other words passed over.
+    genre: Genre | None = None
+    fonts: tuple[Path, ...] = ()  # Folders of faces to use beside the installed ones.
 
     def line(self, seed: str, aspect: float | None = None) -> tuple[Pixels, str]:
         """An image about `aspect` times as wide as it is high, and its text in reading order."""
-        chance = Random(seed)
-        pointing = self.pointing or _draw(_POINTING, chance)
-        salt = self.salt or _draw(_SALT, chance)
-        modern = chance.random() < 0.17 if self.modern is None else self.modern
-        severity = chance.choice((0.1, 0.5, 0.8, 1, 1)) if self.severity is None else self.severity
-        style = Style.random(shelf(self.role), chance, modern=modern)
-        small_detail = pointing != "plain" or salt == "latin" or severity == 0
-        wear = Wear.random(chance, severity, lowest_dpi=160 if small_detail else 100)
-        frame = _Frame.random(chance, severity, wear, pointed=pointing == "pointed")
-        width = (aspect or random_aspect(chance)) * (frame.height + abs(frame.tilt))
-        text = self._text(style, chance, pointing, salt, width / frame.stretch - 2 * frame.side)
-        ink = frame.crop(compose(text, style, chance), chance, width)
-        if chance.random() < 0.06 * severity:
-            ink = clutter.with_page_edge(ink, chance)
-        return scanned(ink, wear, chance), text
+        rng = Random(seed)
+        genre, pointing, salt, style = self.choose(rng)
+        severity = rng.choice((0.1, 0.5, 0.8, 1, 1)) if self.severity is None else self.severity
+        wear = Wear.random(rng, severity, _lowest_dpi(pointing, salt, severity, rng))
+        frame = _Frame.random(rng, severity, wear, pointed=pointing in ("pointed", "accented"))
+        width = (aspect or random_aspect(rng)) * (frame.height + abs(frame.tilt))
+        room = width / frame.stretch - 2 * frame.side
+        if self.salt is None and room < 14 * BODY and rng.random() < 0.15:
+            words: Iterable[str] = [lone_sign(rng)]
+        else:
+            words = self.copy.words(rng, genre, pointing, salt)
+        text = self.fill(words, style, rng, room) or self.fill("א", style, rng, room)
+        ink = compose(text, style, rng)
+        # A line wider than its batch pads all the others, and wide gaps can make it much wider.
+        while " " in text and ink.shape[1] - 2 * MARGIN > 1.17 * room:
+            text = text.rpartition(" ")[0]
+            ink = compose(text, style, rng)
+        ink = frame.crop(ink, rng, width)
+        if not frame.fixed and rng.random() < 0.08 * severity:
+            ink = clutter.with_page_edge(ink, rng)
+        upright = max(2.5, style.face.stem + style.uprights)
+        finest = min(upright, style.dash_weight if "–" in text else 3 if pointing != "plain" else 5)
+        return scanned(ink, wear.sparing(finest), rng), text
 
-    def blank(self, seed: str, aspect: float) -> tuple[Pixels, str]:
-        """Clutter alone, in which there is nothing to read."""
-        chance = Random(seed)
-        height = round(chance.uniform(1, 3) * BODY)
-        width = round(height * chance.uniform(0.7, max(1, 0.8 * aspect)))
-        return scanned(
-            clutter.no_print((height, width), chance), Wear.random(chance, 1), chance
-        ), ""
+    def choose(self, rng: Random) -> tuple[Genre, str, str, Style]:
+        """Draws a genre, its pointing, what is mixed into it, and a style to set it in."""
+        texts = {
+            (genre, pointing): weight
+            for (genre, pointing), weight in _TEXTS.items()
+            if self.genre in (None, genre) and self.pointing in (None, pointing)
+        }
+        genre, pointing = _draw(texts or {(self.genre or "modern", str(self.pointing)): 1}, rng)
+        scripts = {
+            script: weight
+            for script, weight in _SCRIPTS[genre].items()
+            if self.modern in (None, script == "modern")
+        }
+        script = _draw(scripts, rng)
+        foundry = script != "modern" and rng.random() < {"rabbinic": 0.85, "biblical": 0.6}.get(
+            genre, 0.08
+        )
+        style = Style.random(typefaces(self.role, self.fonts), rng, script, foundry=foundry)
+        if pointing == "accented" and not style.points.accents:
+            pointing = "pointed"
+        return genre, pointing, self.salt or _draw(_SALTS[genre], rng), style
 
-    def _text(self, style: Style, chance: Random, pointing: str, salt: str, width: float) -> str:
-        words: list[str] = []
-        for word in self.copy.words(chance, pointing, salt):
+    def fill(self, words: Iterable[str], style: Style, rng: Random, width: float) -> str:
+        """As many of the words as fit the width, the last at times broken with a hyphen."""
+        line: list[str] = []
+        for word in islice(words, _MAX_WORDS_TRIED):
+            word = word.translate(self._unwritable_marks)
             if word.strip(self.characters) or not can_set(word, style):
                 continue
             word_width = natural_width(word, style)
-            if words and 0.7 * word_width > width:
+            if line and 0.7 * word_width > width:
                 break
-            words.append(word)
+            line.append(word)
             width -= word_width
-        last, maqaf = words[-1], MAQAF if MAQAF in self.characters else "-"
-        if (
-            chance.random() < 0.07
-            and len(last) > 3
-            and all(c in LETTERS for c in strip_marks(last))
-        ):
+        last, maqaf = line[-1] if line else "", MAQAF if MAQAF in self.characters else "-"
+        if rng.random() < 0.06 and len(last) > 3 and not strip_marks(last).strip(LETTERS):
             cuts = [at for at in range(1, len(last)) if last[at] in LETTERS] or [len(last)]
-            words[-1] = last[: chance.choice(cuts)] + chance.choice(("-", maqaf, maqaf))
-        return " ".join(words)
+            line[-1] = last[: rng.choice(cuts)] + rng.choice(("-", maqaf, maqaf))
+        return " ".join(line)
+
+    @cached_property
+    def _unwritable_marks(self) -> dict[int, None]:
+        return {ord(mark): None for mark in MARKS if mark not in self.characters}
+
+    def blank(self, seed: str, aspect: float) -> tuple[Pixels, str]:
+        """Clutter alone, in which there is nothing to read."""
+        rng = Random(seed)
+        height = round(rng.uniform(1, 3) * BODY)
+        width = round(height * rng.uniform(0.7, max(1, 0.8 * aspect)))
+        return scanned(clutter.no_print((height, width), rng), Wear.random(rng, 1), rng), ""
 
 
-def random_aspect(chance: Random) -> float:
+def random_aspect(rng: Random) -> float:
     """Tesseract cuts rows into pieces at wide gaps, so some lines are a word or two."""
-    return chance.uniform(1.5, 7) if chance.random() < 0.2 else chance.uniform(7, 24)
+    return rng.uniform(1.5, 7) if rng.random() < 0.2 else rng.uniform(7, 24)
 
 
-def _draw(weights: dict[str, int], chance: Random) -> str:
-    return chance.choices(list(weights), list(weights.values()))[0]
+def _lowest_dpi(pointing: str, salt: str, severity: float, rng: Random) -> float:
+    """Marks and Latin letters need more pixels than Hebrew letters to be read at all."""
+    if pointing != "plain" or salt in ("latin", "english") or severity == 0:
+        return 140
+    return 60 if severity <= 0.5 and rng.random() < 0.4 else 100
+
+
+def _draw(weights: dict[Choice, float], rng: Random) -> Choice:
+    return rng.choices(list(weights), list(weights.values()))[0]
 
 
 @dataclass(frozen=True)
@@ -106,37 +176,50 @@ class _Frame:
     below: float
     side: float
     tight: bool
+    fixed: bool  # The margins do not give way to tall letters.
     tilt: float
     stretch: float
     severity: float
+    pointed: bool
 
     @classmethod
-    def random(cls, chance: Random, severity: float, wear: Wear, *, pointed: bool) -> "_Frame":
-        padding, tight = _TESSERACT_PADDING / wear.scale, chance.random() < 0.12
-        loose = chance.uniform(0, 0.55) * BODY * (chance.random() < 0.15)
+    def random(cls, rng: Random, severity: float, wear: Wear, *, pointed: bool) -> "_Frame":
+        stretch = float(np.exp(rng.gauss(0, 0.04 + 0.08 * severity)))
+        if rng.random() < 0.55:  # As the line finder cuts, with its errors of size and place.
+            size, shift = np.exp(rng.gauss(0.02 * pointed, 0.07)), rng.gauss(0, 0.05)
+            above, below = (ABOVE - 0.5) * size - 0.5 + shift, (BELOW + 0.5) * size - 0.5 - shift
+            side, tilt = rng.uniform(0.4, 1.8) * SIDE, rng.gauss(0, 0.08)
+            lengths = above * BODY, below * BODY, side * BODY
+            return cls(*lengths, False, True, tilt * BODY, stretch, severity, pointed)
+        padding, tight = _TESSERACT_PADDING / wear.scale, rng.random() < 0.12
+        loose = rng.uniform(0, 0.55) * BODY * (rng.random() < 0.15)
         if tight:
-            padding = chance.uniform(0, 3)
-        tilts = chance.random() < 0.35 * severity
+            padding = rng.uniform(0, 3)
+        tilts = rng.random() < 0.35 * severity
         return cls(
-            above=chance.uniform(0.2, 0.62) * BODY + padding + loose,
-            below=chance.uniform(0.45 if pointed else 0.2, 0.62) * BODY + padding + loose,
+            above=rng.uniform(0.2, 0.62) * BODY + padding + loose,
+            below=rng.uniform(0.45 if pointed else 0.2, 0.62) * BODY + padding + loose,
             side=padding + 1 + 2 * loose,
             tight=tight,
-            tilt=chance.gauss(0, chance.choice((0.3, 0.4, 0.8))) * BODY if tilts else 0,
-            stretch=float(np.exp(chance.gauss(0, 0.04 + 0.08 * severity))),
+            fixed=False,
+            tilt=rng.gauss(0, rng.choice((0.3, 0.4, 0.8))) * BODY if tilts else 0,
+            stretch=stretch,
             severity=severity,
+            pointed=pointed,
         )
 
     @property
     def height(self) -> float:
         return self.above + BODY + self.below
 
-    def crop(self, line: Pixels, chance: Random, width: float) -> Pixels:
-        ascent, descent = (1 + self.severity * chance.uniform(-0.3, 0.2) for _ in "ad")
+    def crop(self, line: Pixels, rng: Random, width: float) -> Pixels:
+        ascent, descent = (1 + self.severity * rng.uniform(-0.3, 0.2) for _ in "ad")
         _, ink_top, _, ink_height = cv2.boundingRect(line)
         above = (BASELINE - BODY - ink_top) * ascent + 2
         below = (ink_top + ink_height - BASELINE) * descent + 2
-        if self.tight:
+        if self.fixed:
+            above, below = max(self.above, above - 0.2 * BODY), max(self.below, below - 0.2 * BODY)
+        elif self.tight:
             above, below = max(above, 2), max(below, 2)
         else:
             above, below = max(above, self.above), max(below, self.below)
@@ -144,7 +227,7 @@ class _Frame:
         tilt = self.tilt * min(1, span / (12 * BODY))
         # Rows from the letters' top, and where each is found in the clean line.
         rows = np.arange(-above - abs(tilt) / 2, BODY + below + abs(tilt) / 2, dtype=np.float32)
-        waist = BODY * (0.5 + self.severity * chance.uniform(-0.08, 0.08))
+        waist = BODY * (0.5 + self.severity * rng.uniform(-0.08, 0.08))
         reach = 3 * BODY
         source_rows = np.interp(
             rows,
@@ -156,41 +239,46 @@ class _Frame:
         along = np.linspace(0, 1, columns, dtype=np.float32)
         shape = len(rows), columns
 
-        curl = along ** chance.choice((1, 1, 2, 5, 9))
-        curl = (curl if chance.random() < 0.5 else curl[::-1]) - np.float32(0.5)
-        wobble = self.severity * chance.uniform(0, 1.25)
-        y: np.ndarray = cv2.scaleAdd(
-            noise(shape, 9, chance), wobble * 0.8, source_rows + tilt * curl
-        )
+        curl = along ** rng.choice((1, 1, 2, 5, 9))
+        curl = (curl if rng.random() < 0.5 else curl[::-1]) - np.float32(0.5)
+        wobble = self.severity * rng.uniform(0, 1.15)
+        y: np.ndarray = cv2.scaleAdd(noise(shape, 9, rng), wobble * 0.8, source_rows + tilt * curl)
         y += BASELINE - BODY + HEIGHT / 2
-        slant = chance.gauss(0, 0.02) if chance.random() < 0.95 else chance.uniform(-0.22, 0.22)
-        if chance.random() < 0.08 * self.severity:  # Letters crowd together near a gutter.
+        slant = rng.gauss(0, 0.02) if rng.random() < 0.95 else rng.uniform(-0.22, 0.22)
+        if rng.random() < 0.08 * self.severity:  # Letters crowd together near a gutter.
             along = np.cumsum(1 + 1.2 * np.clip(np.abs(curl) * 2 - 0.7, 0, 1) / 0.3 * (curl > 0))
             along /= along[-1]
         x = (MARGIN - self.side + along * span + slant * (source_rows - BODY / 2)).astype(
             np.float32
         )
-        x = cv2.scaleAdd(noise(shape, 7, chance), wobble, x)
-        ink = cv2.remap(self._among_neighbours(line, chance), x, y, cv2.INTER_LINEAR)
-        if chance.random() < 0.1 * self.severity:  # One end prints, or scans, paler.
-            ink = (ink * (1 - chance.uniform(0.1, 0.35) * (curl + 0.5))).astype(np.uint8)
+        x = cv2.scaleAdd(noise(shape, 7, rng), wobble, x)
+        ink = cv2.remap(
+            self._among_neighbours(line, max(above, below) + abs(tilt), rng), x, y, cv2.INTER_LINEAR
+        )
+        if rng.random() < 0.1 * self.severity:  # One end prints, or scans, paler.
+            ink = (ink * (1 - rng.uniform(0.1, 0.35) * (curl + 0.5))).astype(np.uint8)
         return ink
 
-    def _among_neighbours(self, line: Pixels, chance: Random) -> Pixels:
+    def _among_neighbours(self, line: Pixels, margin: float, rng: Random) -> Pixels:
+        """The line between two others, of whose letters a crop with this margin shows under half."""
         sheet = np.zeros((2 * HEIGHT, line.shape[1]), np.uint8)
         top = HEIGHT // 2
         sheet[top : top + HEIGHT] = line
-        if chance.random() < 0.09 * self.severity:
-            clutter.underline(sheet, top + BASELINE, chance)
-        if chance.random() < 0.03 * self.severity:
-            clutter.scribble(sheet, chance, darkest=190)
+        if rng.random() < 0.06 * self.severity:
+            clutter.underline(sheet, top + BASELINE, rng)
+        if rng.random() < 0.03 * self.severity:
+            clutter.scribble(sheet, rng, darkest=190)
         _, _, _, ink_height = cv2.boundingRect(line)
-        pitch = max(round(chance.uniform(1.65, 2.5) * BODY), min(ink_height, 2 * BODY))
+        pitch = round(
+            max(
+                rng.triangular(1.3, 2.6, 1.5) * BODY,
+                min(ink_height, 2.4 * BODY) * (1 if self.pointed else 0.8),
+                margin + 0.58 * BODY,
+            )
+        )
         for offset in (top - pitch, top + pitch):
-            if chance.random() < 0.7 * self.severity + 0.1:
-                neighbour = np.roll(line, chance.randrange(line.shape[1]), axis=1)[
-                    max(0, -offset) :
-                ]
+            if rng.random() < 0.7 * self.severity + 0.1:
+                neighbour = np.roll(line, rng.randrange(line.shape[1]), axis=1)[max(0, -offset) :]
                 area = sheet[max(0, offset) :][: len(neighbour)]
                 np.maximum(area, neighbour[: len(area)], out=area)
         return sheet

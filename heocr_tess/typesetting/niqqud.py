@@ -1,4 +1,4 @@
-"""Vowel points, drawn and placed by rule: the old book faces have none in their fonts."""
+"""Vowel points and accents, placed by rule: the old book faces have none in their fonts."""
 
 from functools import lru_cache
 from random import Random
@@ -8,16 +8,36 @@ import numpy as np
 
 from heocr_base.images import Pixels
 from heocr_tess.typesetting.faces import BODY, Glyph
+from heocr_tess.typesetting.glyphs import emboldened, resized, stamp
 from heocr_tess.typesetting.style import Points
-
-SHEVA, HATAF_SEGOL, HATAF_PATAH, HATAF_QAMATS, HIRIQ, TSERE, SEGOL, PATAH, QAMATS, HOLAM = map(
-    chr, range(0x05B0, 0x05BA)
+from truth_order import (
+    ACCENTS,
+    DAGESH,
+    GRAPHEME_JOINER,
+    HATAF_PATAH,
+    HATAF_QAMATS,
+    HATAF_SEGOL,
+    HIRIQ,
+    HOLAM,
+    METEG,
+    NIQQUD,
+    PATAH,
+    QAMATS,
+    QUBUTS,
+    RAFE,
+    SEGOL,
+    SHEVA,
+    SHIN_DOT,
+    SIN_DOT,
+    TSERE,
 )
-QUBUTS, DAGESH, METEG, RAFE, SHIN_DOT, SIN_DOT = "\u05bb\u05bc\u05bd\u05bf\u05c1\u05c2"
-VOWELS = SHEVA + HATAF_SEGOL + HATAF_PATAH + HATAF_QAMATS + HIRIQ + TSERE + SEGOL
-VOWELS += PATAH + QAMATS + HOLAM + QUBUTS
-DRAWN = VOWELS + DAGESH + METEG + RAFE + SHIN_DOT + SIN_DOT
 
+DRAWN = NIQQUD + METEG + GRAPHEME_JOINER + ACCENTS
+
+_ACCENTS_BELOW = "\u0591\u0596\u059b\u05a2\u05a3\u05a4\u05a5\u05a6\u05a7\u05aa"
+_BELOW_BEFORE = "\u059a\u05ad"  # Yetiv and dehi stand to the right of the word's first vowel.
+_ABOVE_BEFORE = "\u059d\u05a0"  # Geresh muqdam and telisha gedola, over its right edge.
+_ABOVE_AFTER = "\u0592\u0599\u05a9\u05ae"  # Segol, pashta, telisha qetana and zinor, on the left.
 _DOTS = {
     SHEVA: ((0, 0), (0, 1)),
     HIRIQ: ((0, 0),),
@@ -28,6 +48,7 @@ _DOTS = {
 _HATAF = {HATAF_SEGOL: SEGOL, HATAF_PATAH: PATAH, HATAF_QAMATS: QAMATS}
 _NARROW = "ויזן"
 _SUBPIXEL = 4
+_UNDER = "".join([*_DOTS, *_HATAF, PATAH, QAMATS, METEG, _ACCENTS_BELOW])
 
 
 def room_for(letter: str, marks: str) -> float:
@@ -36,16 +57,21 @@ def room_for(letter: str, marks: str) -> float:
 
 
 class Pointer:
-    def __init__(self, canvas: Pixels, baseline: int, points: Points, chance: Random) -> None:
-        self._canvas, self._baseline, self._points, self._chance = canvas, baseline, points, chance
+    def __init__(self, canvas: Pixels, baseline: int, points: Points, rng: Random) -> None:
+        self._canvas, self._baseline, self._points, self._rng = canvas, baseline, points, rng
         self._radius = points.radius * BODY
+        self._under = baseline + points.drop * BODY + self._radius  # The row of a vowel's top dots.
 
     def point(self, letter: str, marks: str, glyph: Glyph, left: float) -> None:
         width, top = glyph.ink.shape[1], self._baseline - BODY
         above = top - self._radius - 0.6 * self._points.drop * BODY
+        marks, joiner, second_vowel = marks.partition(GRAPHEME_JOINER)
+        if joiner:
+            self._vowel(second_vowel[0], left - 0.05 * BODY, self._under)
+        self._below(letter, [mark for mark in marks if mark in _UNDER], left, width)
         for mark in marks:
-            slip = self._chance.gauss(0, self._points.unsteady * BODY)
-            lift = self._chance.gauss(0, 0.3 * self._points.unsteady * BODY)
+            slip = self._rng.gauss(0, self._points.unsteady * BODY)
+            lift = self._rng.gauss(0, 0.3 * self._points.unsteady * BODY)
             if mark == DAGESH and letter in _NARROW:
                 inset = 0.2 * width if letter != "י" else 0
                 self._dot(left + inset - 1.3 * self._radius, top + 0.45 * BODY + lift)
@@ -60,21 +86,63 @@ class Pointer:
                 self._dot(left + across + slip / 2, above + lift)
             elif mark == RAFE:
                 self._vowel(PATAH, left + width / 2 + slip, above)
-            else:
-                self._below(letter, mark, METEG in marks, left + slip, width, lift)
+            elif mark in _BELOW_BEFORE:
+                self._accent(mark, left + width + 0.08 * BODY + slip, self._under + lift)
+            elif mark not in _UNDER:
+                self._accent_above(letter, mark, marks, left + slip, width)
 
-    def _below(
-        self, letter: str, mark: str, has_meteg: bool, left: float, width: int, lift: float
-    ) -> None:
-        y = self._baseline + self._points.drop * BODY + self._radius + lift
+    def _below(self, letter: str, marks: list[str], left: float, width: int) -> None:
+        """Sets the marks side by side from the right: the vowel, then the meteg or accent."""
+        if not marks:
+            return
         centre = {"ד": 0.72, "ר": 0.78, "ק": 0.66, "ו": 0.62, "ע": 0.62}.get(letter, 0.5)
+        widths = [self._width_of(mark) for mark in marks]
+        slip, lift = (self._rng.gauss(0, part * self._points.unsteady * BODY) for part in (1, 0.3))
         if letter in "ךן":
-            y, centre = self._baseline - 0.35 * BODY, 0.35 if letter == "ך" else -0.5
-        x = left + centre * width
-        if mark == METEG:
-            self._stroke(x - 0.27 * BODY, y, x - 0.27 * BODY, y + 0.27 * BODY)
-        else:
-            self._vowel(mark, x + 0.08 * BODY * has_meteg, y)
+            centre = 0.35 if letter == "ך" else -0.5
+            if marks[0] in NIQQUD:
+                self._vowel(marks.pop(0), left + centre * width, self._baseline - 0.35 * BODY)
+                widths.pop(0)
+        right, y = left + centre * width + slip + sum(widths) / 2, self._under + lift
+        if len(marks) > 1:  # Some printers leave the vowel where it would stand alone.
+            right -= self._rng.uniform(0, 0.5) * sum(widths[1:])
+        for mark, mark_width in zip(marks, widths, strict=True):
+            x, right = right - mark_width / 2, right - mark_width
+            if mark == METEG:
+                self._stroke(x, y, x, y + 0.27 * BODY)
+            elif mark in ACCENTS:
+                self._accent(mark, x, y)
+            else:
+                self._vowel(mark, x, y)
+
+    def _width_of(self, mark: str) -> float:
+        if mark in ACCENTS:
+            return self._accent_ink(mark).shape[1] + 0.06 * BODY
+        if mark in (SHEVA, HIRIQ, METEG):
+            return 2 * self._radius + 0.09 * BODY
+        return (2 * self._points.bar + 0.06 + 0.2 * (mark in _HATAF)) * BODY
+
+    def _accent_above(self, letter: str, accent: str, marks: str, left: float, width: int) -> None:
+        across = 0.62 if letter == "ל" or HOLAM in marks else 0.5
+        if accent in _ABOVE_BEFORE + _ABOVE_AFTER:
+            across = 1.02 if accent in _ABOVE_BEFORE else -0.08 - 0.2 * (HOLAM in marks)
+        elif any(other in ACCENTS and other not in _UNDER + accent for other in marks):
+            across = 0.3
+        ink = self._accent_ink(accent)
+        gap = (0.04 + 0.4 * self._points.drop + 0.12 * (HOLAM in marks and letter == "ו")) * BODY
+        top = self._baseline - BODY - gap - len(ink)
+        stamp(self._canvas, ink, round(left + across * width - ink.shape[1] / 2), round(top))
+
+    def _accent(self, accent: str, x: float, y: float) -> None:
+        ink = self._accent_ink(accent)
+        stamp(self._canvas, ink, round(x - ink.shape[1] / 2), round(y - self._radius))
+
+    def _accent_ink(self, accent: str) -> Pixels:
+        points = self._points
+        glyph = points.accents and points.accents.glyph(accent)
+        assert glyph
+        size = round(min(points.accent_size, 0.55 * BODY / len(glyph.ink)), 1)
+        return emboldened(resized(glyph, size, size), round(points.accent_weight, 1)).ink
 
     def _vowel(self, mark: str, x: float, y: float, narrow: float = 1.0) -> None:
         pitch, half = 2 * self._radius + 0.065 * BODY, narrow * self._points.bar * BODY

@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
+from typing import Literal
 
-from heocr_tess.typesetting.faces import Face, Shelf
+from heocr_tess.typesetting.faces import Face, Typefaces
+
+Script = Literal["book", "rashi", "vaybertaytsh", "modern"]
 
 
 @dataclass(frozen=True)
@@ -16,6 +19,9 @@ class Points:
     bar: float
     drop: float
     unsteady: float
+    accents: Face | None  # Lends the shapes of the accents.
+    accent_size: float
+    accent_weight: float  # Pixels added to their strokes.
 
 
 @dataclass(frozen=True)
@@ -39,41 +45,79 @@ class Style:
     bars: float  # Pixels added to level strokes.
     unsteady: float
     points: Points
+    second: Face  # For lemmas and note letters: square type among Rashi, and the like.
+    second_size: float
+    mixed: float  # The share of words in the second face.
+    small: float  # The size of verse and note numbers.
+    cut: int  # Picks a variant of each letter's shape; 0 is the face as drawn.
+    uneven_spaces: float  # The spread of the logarithm of a space's width.
+    wide_letters: float  # The share of letters that are cast wide, among those that can be.
+    ligatures: float  # The share of alef-lamed pairs that are joined.
+    wide_gaps: float  # The share of spaces that are as wide as a table's.
+    stop_size: float
+    stop_rise: float  # Of a raised dot.
+    quote_size: float
+    quote_kern: float
+    dash_weight: int  # Pixels.
 
     @classmethod
-    def random(cls, shelf: Shelf, chance: Random, *, modern: bool = False) -> "Style":
-        between, happens = chance.uniform, lambda share: chance.random() < share
-        faces = shelf.modern if modern else shelf.book
-        face = _pick(faces, chance)
+    def random(
+        cls, faces: Typefaces, rng: Random, script: Script = "book", *, foundry: bool = False
+    ) -> "Style":
+        """`foundry` asks for the habits of hand-set rabbinic books and Bibles."""
+        between, happens = rng.uniform, lambda share: rng.random() < share
+        modern = script == "modern"
+        face, latin = _pick(getattr(faces, script), rng), _pick(faces.latin, rng)
         recut = not modern and happens(0.75)
+        tight = foundry and happens(0.45)
+        usual_space = between(0.28, 0.7) if happens(0.7) else between(0.6, 1.4)
+        second_is_rashi = script == "book" and foundry and happens(0.4)
         return cls(
             face=face,
-            stand_in=_pick(faces, chance),
-            borrowed="".join(chance.sample("אבגהזטךכלמםנעףפץצקשת", 5)) if happens(0.2) else "",
-            latin=_pick(shelf.latin, chance),
-            latin_size=chance.choice((0.9, 1.05, 1.05, 1.2)),
+            stand_in=_pick(getattr(faces, script), rng),
+            borrowed="".join(rng.sample("אבגדהזטךכלמםנסעףפץצקשת", 6)) if happens(0.25) else "",
+            latin=latin,
+            latin_size=rng.choice((0.9, 1.05, 1.05, 1.2)),
             own_signs=happens(0.6),
-            tracking=chance.triangular(-0.08, 0.12, 0),
-            space=between(0.28, 0.7) if happens(0.7) else between(0.6, 1.4),
-            space_before_stop=between(0.1, 0.55) if happens(0.15 if modern else 0.6) else 0,
+            tracking=rng.triangular(-0.15 if foundry else -0.08, 0.12, -0.03 * foundry),
+            space=between(0.16, 0.4) if tight else usual_space,
+            space_before_stop=between(0.1, 0.55 + 0.4 * foundry)
+            * happens(0.15 if modern else 0.6 + 0.2 * foundry),
             emphasis=between(0.2, 0.6),
-            emphasised=chance.choices((0, 0.25, 1), (86, 11, 3))[0],
+            emphasised=0 if foundry else rng.choices((0, 0.25, 1), (86, 11, 3))[0],
             low_quotes=happens(0.2 if modern else 0.7),
-            curly_quotes=chance.randrange(3),
-            maqaf=chance.choices(("own", "bar", "double"), (5, 4, 0 if modern else 1))[0],
+            curly_quotes=rng.randrange(3),
+            maqaf=rng.choices(("own", "bar", "double"), (5, 4, 0 if modern else 1))[0],
             dash=between(0.85, 1.9),
-            uprights=between(-0.4, 0.2) * face.stem if recut else 0,
+            uprights=between(-0.45, 0.25) * face.stem if recut else 0,
             bars=between(-0.8, 2.6) if recut else 0,
-            unsteady=0 if modern else between(0, 0.025),
+            unsteady=between(0, 0.04 if foundry else 0.025) * (not modern or happens(0.3)),
             points=Points(
-                radius=between(0.055, 0.1),
+                radius=between(0.055, 0.11),
                 diamond=happens(0.3),
                 bar=between(0.17, 0.29),
-                drop=between(0.09, 0.3),
+                drop=between(0.04, 0.3),
                 unsteady=between(0.01, 0.07),
+                accents=rng.choice(faces.accented) if faces.accented else None,
+                accent_size=between(0.85, 1.3),
+                accent_weight=between(0.3, 1.6),
             ),
+            second=_pick(faces.rashi if second_is_rashi else faces.book, rng),
+            second_size=between(0.7, 0.95) if second_is_rashi else between(0.95, 1.35),
+            mixed=rng.choice((0, 0.1, 0.25)) if foundry else 0.15 * happens(0.06),
+            small=between(0.52, 0.8),
+            cut=rng.randrange(1, 1 << 30) if recut else 0,
+            uneven_spaces=between(0.05, 0.5) if foundry else 0.07,
+            wide_letters=between(0.05, 0.5) * (script == "book" and happens(0.05 + 0.3 * foundry)),
+            ligatures=0.7 * (foundry and happens(0.25)),
+            wide_gaps=0.2 * happens(0.07),
+            stop_size=between(0.9, 1.6) if foundry else 1,
+            stop_rise=between(0.35, 0.85),
+            quote_size=between(0.75, 1.3) if recut else 1,
+            quote_kern=between(0, 0.14) if foundry else 0,
+            dash_weight=rng.randint(2, 4),
         )
 
 
-def _pick(faces: Sequence[Face], chance: Random) -> Face:
-    return chance.choices(faces, [face.weight for face in faces])[0]
+def _pick(faces: Sequence[Face], rng: Random) -> Face:
+    return rng.choices(faces, [face.weight for face in faces])[0]

@@ -1,6 +1,7 @@
 """A LINES folder of typeset lines."""
 
 from collections.abc import Sequence
+from dataclasses import fields
 from pathlib import Path
 
 from heocr_base import files, images
@@ -15,8 +16,8 @@ _LINES_PER_PAGE = 25  # Lines are held out by page, which their names then give.
 
 def synthesise(typesetter: Typesetter, out: Path, count: int, seed: int = 0) -> None:
     """The same seed gives the same lines, and a killed run goes on where it was."""
-    choices = vars(typesetter) | {
-        "copy": files.fingerprint(typesetter.copy.plain, typesetter.copy.pointed)
+    choices = {field.name: getattr(typesetter, field.name) for field in fields(typesetter)} | {
+        "copy": files.fingerprint(*typesetter.copy.pools.values())
     }
     request = {"request": files.fingerprint(choices, seed)}
     folder = OutputFolder(out, recognise=_is_our_record)

@@ -17,7 +17,7 @@ from heocr_tess.training.job import START, Checkpoint, Job
 from heocr_tess.training.settings import BASE
 from heocr_tess.typesetting.copytext import SPECIMEN, Copy
 from heocr_tess.typesetting.lines import Typesetter
-from heocr_tess.typesetting.niqqud import VOWELS
+from truth_order import VOWELS
 
 log = logging.getLogger(__name__)
 

@@ -1,0 +1,80 @@
+"""Glyphs reshaped, as another punchcutter or another size of type would have them."""
+
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from heocr_base.images import Pixels
+from heocr_tess.typesetting.faces import BODY, Glyph
+
+VARIANTS = 24  # Of each letter in each face.
+
+
+def stamp(canvas: Pixels, ink: Pixels, left: int, top: int) -> None:
+    """Adds the ink to the canvas, as much of it as falls there."""
+    ink = ink[max(0, -top) :, max(0, -left) :]
+    area = canvas[max(0, top) :, max(0, left) :][: ink.shape[0], : ink.shape[1]]
+    np.maximum(area, ink[: area.shape[0], : area.shape[1]], out=area)
+
+
+@lru_cache(20_000)
+def resized(glyph: Glyph, across: float, down: float, lift: float = 0) -> Glyph:
+    """Scaled about its origin, and raised by `lift` letter heights."""
+    height, width = glyph.ink.shape
+    size = max(1, round(width * across)), max(1, round(height * down))
+    ink = cv2.resize(glyph.ink, size, interpolation=cv2.INTER_AREA)
+    rise = round(glyph.rise * down + lift * BODY)
+    return Glyph(ink, round(glyph.left * across), rise, glyph.advance * across)
+
+
+@lru_cache(4096)
+def emboldened(glyph: Glyph, pixels: float) -> Glyph:
+    ink = thickened(thickened(np.pad(glyph.ink, 1), pixels, across=True), pixels, across=False)
+    return Glyph(ink, glyph.left - 1, glyph.rise + 1, glyph.advance)
+
+
+def widened(glyph: Glyph, extra: int) -> Glyph:
+    """A wide letter: its middle drawn out by `extra` pixels, and its uprights as they were."""
+    width = glyph.ink.shape[1]
+    knots = np.array([0, 0.35, 0.6, 1]) * (width - 1)
+    columns = np.interp(np.arange(width + extra), knots + np.array([0, 0, extra, extra]), knots)
+    ink = glyph.ink[:, columns.round().astype(int)]
+    return Glyph(ink, glyph.left, glyph.rise, glyph.advance + extra)
+
+
+@lru_cache(40_000)
+def recut(glyph: Glyph, variant: int) -> Glyph:
+    """The letter a little wider or narrower, and bent by about a pixel and a half."""
+    rng = np.random.default_rng((variant, *glyph.ink.shape))
+    glyph = resized(glyph, float(np.exp(rng.normal(0, 0.09))), 1)
+    ink = np.pad(glyph.ink, 3)
+    rows, columns = np.indices(ink.shape, np.float32)
+    bends = (rng.normal(0, spread, (3, 3)).astype(np.float32) for spread in (1.3, 1))
+    x, y = (cv2.resize(bend, ink.shape[::-1], interpolation=cv2.INTER_CUBIC) for bend in bends)
+    ink = cv2.remap(ink, columns + x - x.mean(), rows + y - y.mean(), cv2.INTER_LINEAR)
+    left, top, width, height = cv2.boundingRect(ink)
+    ink = ink[top : top + height, left : left + width]
+    return Glyph(ink, glyph.left + left - 3, glyph.rise - top + 3, glyph.advance)
+
+
+@lru_cache(1024)
+def rule(length: int, thickness: int, rise: int, double: bool = False) -> Glyph:
+    """A dash or a maqaf."""
+    ink = np.full((thickness, length), 255, np.uint8)
+    if double:
+        ink = np.zeros((14, length), np.uint8)
+        for top in (1, 8):
+            cv2.line(ink, (0, top + 4), (length, top), 255, 2, cv2.LINE_AA)
+    return Glyph(ink, 2, rise, length + 4)
+
+
+def thickened(canvas: Pixels, pixels: float, *, across: bool) -> Pixels:
+    """Thin uprights under heavy bars are what set the old foundry types apart."""
+    if abs(pixels) < 0.2:
+        return canvas
+    reach = int(np.ceil(abs(pixels)))
+    kernel = np.ones((1, reach + 1) if across else (reach + 1, 1), np.uint8)
+    changed = (cv2.dilate if pixels > 0 else cv2.erode)(canvas, kernel)
+    share = abs(pixels) / reach
+    return cv2.addWeighted(changed, share, canvas, 1 - share, 0)
