@@ -99,7 +99,7 @@ def _texture(grain: float) -> np.ndarray:
 
 def scanned(clean: Pixels, wear: Wear, rng: Random) -> Pixels:
     """Ink coverage in, a grey scan out."""
-    ink = _printed(clean, wear, rng)
+    ink = printed(clean, wear, rng)
     if wear.thresholded_first:
         ink = (ink > 0.45).astype(np.float32)
     if wear.show_through:
@@ -122,7 +122,8 @@ def scanned(clean: Pixels, wear: Wear, rng: Random) -> Pixels:
     return images.decode(images.jpeg(scan, wear.jpeg)) if wear.jpeg else scan
 
 
-def _printed(clean: Pixels, wear: Wear, rng: Random) -> np.ndarray:
+def printed(clean: Pixels, wear: Wear, rng: Random) -> np.ndarray:
+    """The share of each pixel that the press has inked."""
     ink: np.ndarray = cv2.GaussianBlur(clean, (7, 7), wear.softness).astype(np.float32)
     # Pressure varies along the line, and the paper's fibres fray each edge.
     pressure = cv2.addWeighted(

@@ -1,0 +1,1 @@
+"""Training the bundled line finder on typeset pages. Needs the `fast` extra."""
