@@ -81,7 +81,9 @@ def compose(text: str, style: Style, rng: Random, width: int | None = None) -> P
             left = x + sort.before + glyph.left
             top = BASELINE - glyph.rise + round(rng.gauss(0, style.unsteady * BODY))
             if sort.character in LETTERS and len(glyph.ink) > 0.8 * BODY or sort.character == "י":  # noqa: RUF021
-                glyphs.stamp(canvas, glyph.ink, round(left), top)
+                is_battered = rng.random() < style.battered
+                ink = glyphs.battered(glyph.ink, rng) if is_battered else glyph.ink
+                glyphs.stamp(canvas, ink, round(left), top)
             else:
                 signs.append((glyph.ink, round(left), top))
             if sort.marks == PATAH and _is_double_yod(sorts[place : place + 2]):
@@ -237,6 +239,8 @@ def _glyph(
     if character in LETTERS:
         face = face or (style.stand_in if character in style.borrowed else style.face)
         glyph = face.glyph(character)
+        if glyph and character == "ל" and style.lamed < 1:
+            glyph = glyphs.bent_back(glyph, round(style.lamed, 1))
         variant = style.cut * ord(character) // 7 % glyphs.VARIANTS
         return glyphs.recut(glyph, variant) if glyph and style.cut else glyph
     if character in LATIN:

@@ -29,9 +29,10 @@ SPECIMEN = Path(__file__).with_name("specimen.txt")
 _PRINTABLE = regex.escape("".join(sorted(set(CHARACTERS) - set(LATIN + "<>&_@#"))))
 _UNPRINTABLE = regex.compile(rf"[^{_PRINTABLE}]|(?<![{LETTERS}]\p{{M}}*)\p{{M}}")
 _SPACE_BY_SIGN = regex.compile(r" (?=[.,:;!?)\]])|(?<=[(\[]) ")
-# Emphasis typed as spaces, and quotes parted from their word, would teach spaces that are not there.
+# Emphasis typed as spaces, and quotes parted from their word, would teach false spaces.
 _TYPED_APART = regex.compile(r'(?<!\S)(?:(?:[א-ת]\s){3,}|"\s)')
 _JOINING_HYPHEN = regex.compile(rf"(?<=[{LETTERS}]\p{{M}}*)-(?=[{LETTERS}])")
+_POETIC_ACCENT = regex.compile("[\u059d\u05ab\u05ad]")
 _YIDDISH_WORDS = {"און", "איז", "דער", "האט", "זיך", "ניט", "נישט", "מיט", "וואס", "ער"}
 _SAMPLE = 30_000  # Characters that tell a work's genre.
 
@@ -80,6 +81,10 @@ class Copy:
         """
         pool = self._pool(genre, rng.random() < _FROM_POINTED[marks] and genre != "yiddish")
         position, maqaf = rng.randrange(len(pool)), rng.random() < 0.7
+        # The poetic books have accents of their own, and are a small part of the Bible.
+        for _ in range(200 * (marks == "accented" and rng.random() < 0.4)):
+            if not _POETIC_ACCENT.search(pool[(position + 2) % len(pool)]):
+                position = rng.randrange(len(pool))
         nonsense = rng.choice((0, 0, 0.05, 0.3))  # So that shapes count for more than spelling.
         raised_stops = genre == "rabbinic" and rng.random() < 0.5
         point = pointing.pointer(genre == "yiddish", marks, rng)

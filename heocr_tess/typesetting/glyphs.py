@@ -1,6 +1,8 @@
 """Glyphs reshaped, as another punchcutter or another size of type would have them."""
 
+import math
 from functools import lru_cache
+from random import Random
 
 import cv2
 import numpy as np
@@ -56,6 +58,34 @@ def recut(glyph: Glyph, variant: int) -> Glyph:
     left, top, width, height = cv2.boundingRect(ink)
     ink = ink[top : top + height, left : left + width]
     return Glyph(ink, glyph.left + left - 3, glyph.rise - top + 3, glyph.advance)
+
+
+@lru_cache(4096)
+def bent_back(lamed: Glyph, share: float) -> Glyph:
+    """A lamed whose ascender is lowered to this share of its height, and leans to the right."""
+    height, width = lamed.ink.shape
+    ascender = lamed.rise - BODY
+    if ascender < 4:
+        return lamed
+    lowered = round(ascender * share)
+    rows = np.interp(
+        np.arange(height - ascender + lowered),
+        (0, lowered, height),
+        (0, ascender, height + ascender - lowered),
+    )
+    lean = np.clip(1 - rows / ascender, 0, 1) * (1 - share) * 0.3 * BODY
+    y, x = np.broadcast_arrays(rows[:, None], np.arange(width) - lean[:, None])
+    ink = cv2.remap(lamed.ink, x.astype(np.float32), y.astype(np.float32), cv2.INTER_LINEAR)
+    return Glyph(ink, lamed.left, BODY + lowered, lamed.advance)
+
+
+def battered(ink: Pixels, rng: Random) -> Pixels:
+    """A letter that stood a little low at one side, and printed faintly there."""
+    angle, (height, width) = rng.uniform(0, 2 * math.pi), ink.shape
+    slope = np.add.outer(
+        np.linspace(-1, 1, height) * math.sin(angle), np.linspace(-1, 1, width) * math.cos(angle)
+    )
+    return (ink * np.clip(1 - rng.uniform(0.5, 1.2) * (slope - 0.25), 0.2, 1)).astype(np.uint8)
 
 
 @lru_cache(1024)

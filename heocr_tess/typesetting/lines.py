@@ -1,7 +1,7 @@
 """Worn lines, cut from their page as the line finder or Tesseract cuts them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -96,7 +96,7 @@ class Typesetter:
         ink = frame.crop(ink, rng, width)
         if not frame.fixed and rng.random() < 0.08 * severity:
             ink = clutter.with_page_edge(ink, rng)
-        upright = max(2.5, style.face.stem + style.uprights)
+        upright = max(1.8, style.face.stem + style.uprights)
         finest = min(upright, style.dash_weight if "–" in text else 3 if pointing != "plain" else 5)
         return scanned(ink, wear.sparing(finest), rng), text
 
@@ -118,6 +118,10 @@ class Typesetter:
             genre, 0.08
         )
         style = Style.random(typefaces(self.role, self.fonts), rng, script, foundry=foundry)
+        if genre == "yiddish" and rng.random() < 0.55:
+            style = style.with_tucked_points(rng)
+        if pointing in ("pointed", "accented"):
+            style = replace(style, uprights=max(style.uprights, style.uprights / 2), battered=0)
         if pointing == "accented" and not style.points.accents:
             pointing = "pointed"
         return genre, pointing, self.salt or _draw(_SALTS[genre], rng), style
@@ -213,7 +217,8 @@ class _Frame:
         return self.above + BODY + self.below
 
     def crop(self, line: Pixels, rng: Random, width: float) -> Pixels:
-        ascent, descent = (1 + self.severity * rng.uniform(-0.3, 0.2) for _ in "ad")
+        shortest = -0.3 if self.pointed else -0.5
+        ascent, descent = (1 + self.severity * rng.uniform(shortest, 0.2) for _ in "ad")
         _, ink_top, _, ink_height = cv2.boundingRect(line)
         above = (BASELINE - BODY - ink_top) * ascent + 2
         below = (ink_top + ink_height - BASELINE) * descent + 2
@@ -260,7 +265,7 @@ class _Frame:
         return ink
 
     def _among_neighbours(self, line: Pixels, margin: float, rng: Random) -> Pixels:
-        """The line between two others, of whose letters a crop with this margin shows under half."""
+        """The line between two others, under half of whose letters show within the margin."""
         sheet = np.zeros((2 * HEIGHT, line.shape[1]), np.uint8)
         top = HEIGHT // 2
         sheet[top : top + HEIGHT] = line

@@ -34,6 +34,7 @@ from truth_order import (
 
 DRAWN = NIQQUD + METEG + GRAPHEME_JOINER + ACCENTS
 
+_REVIA = "\u0597"
 _ACCENTS_BELOW = "\u0591\u0596\u059b\u05a2\u05a3\u05a4\u05a5\u05a6\u05a7\u05aa"
 _BELOW_BEFORE = "\u059a\u05ad"  # Yetiv and dehi stand to the right of the word's first vowel.
 _ABOVE_BEFORE = "\u059d\u05a0"  # Geresh muqdam and telisha gedola, over its right edge.
@@ -64,7 +65,7 @@ class Pointer:
 
     def point(self, letter: str, marks: str, glyph: Glyph, left: float) -> None:
         width, top = glyph.ink.shape[1], self._baseline - BODY
-        above = top - self._radius - 0.6 * self._points.drop * BODY
+        above = top - self._radius - 0.6 * max(0.06, self._points.drop) * BODY
         marks, joiner, second_vowel = marks.partition(GRAPHEME_JOINER)
         if joiner:
             self._vowel(second_vowel[0], left - 0.05 * BODY, self._under)
@@ -87,7 +88,9 @@ class Pointer:
             elif mark == RAFE:
                 self._vowel(PATAH, left + width / 2 + slip, above)
             elif mark in _BELOW_BEFORE:
-                self._accent(mark, left + width + 0.08 * BODY + slip, self._under + lift)
+                self._accent(
+                    mark, left + width + self._rng.uniform(-0.06, 0.14) * BODY, self._under + lift
+                )
             elif mark not in _UNDER:
                 self._accent_above(letter, mark, marks, left + slip, width)
 
@@ -125,7 +128,11 @@ class Pointer:
     def _accent_above(self, letter: str, accent: str, marks: str, left: float, width: int) -> None:
         across = 0.62 if letter == "ל" or HOLAM in marks else 0.5
         if accent in _ABOVE_BEFORE + _ABOVE_AFTER:
-            across = 1.02 if accent in _ABOVE_BEFORE else -0.08 - 0.2 * (HOLAM in marks)
+            across = (
+                self._rng.uniform(0.8, 1.12)
+                if accent in _ABOVE_BEFORE
+                else -0.08 - 0.2 * (HOLAM in marks)
+            )
         elif any(other in ACCENTS and other not in _UNDER + accent for other in marks):
             across = 0.3
         ink = self._accent_ink(accent)
@@ -141,7 +148,9 @@ class Pointer:
         points = self._points
         glyph = points.accents and points.accents.glyph(accent)
         assert glyph
-        size = round(min(points.accent_size, 0.55 * BODY / len(glyph.ink)), 1)
+        # Old type has a revia much larger than any other dot.
+        size = points.accent_size * (1 + points.accent_weight / 3 * (accent == _REVIA))
+        size = round(min(size, 0.55 * BODY / len(glyph.ink)), 1)
         return emboldened(resized(glyph, size, size), round(points.accent_weight, 1)).ink
 
     def _vowel(self, mark: str, x: float, y: float, narrow: float = 1.0) -> None:

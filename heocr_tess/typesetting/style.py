@@ -1,7 +1,7 @@
 """One printer's habits, drawn at random. Lengths are shares of a letter's height."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 from typing import Literal
 
@@ -59,6 +59,8 @@ class Style:
     quote_size: float
     quote_kern: float
     dash_weight: int  # Pixels.
+    lamed: float  # The share of its ascender that is left; tight leading calls for a bent one.
+    battered: float  # The share of letters of which a part prints faintly.
 
     @classmethod
     def random(
@@ -89,18 +91,18 @@ class Style:
             curly_quotes=rng.randrange(3),
             maqaf=rng.choices(("own", "bar", "double"), (5, 4, 0 if modern else 1))[0],
             dash=between(0.85, 1.9),
-            uprights=between(-0.45, 0.25) * face.stem if recut else 0,
+            uprights=between(-0.35, 0.25) * face.stem if recut else 0,
             bars=between(-0.8, 2.6) if recut else 0,
             unsteady=between(0, 0.04 if foundry else 0.025) * (not modern or happens(0.3)),
             points=Points(
-                radius=between(0.055, 0.11),
+                radius=between(0.05, 0.11),
                 diamond=happens(0.3),
-                bar=between(0.17, 0.29),
+                bar=between(0.14, 0.29),
                 drop=between(0.04, 0.3),
                 unsteady=between(0.01, 0.07),
                 accents=rng.choice(faces.accented) if faces.accented else None,
                 accent_size=between(0.85, 1.3),
-                accent_weight=between(0.3, 1.6),
+                accent_weight=between(0, 1.6),
             ),
             second=_pick(faces.rashi if second_is_rashi else faces.book, rng),
             second_size=between(0.7, 0.95) if second_is_rashi else between(0.95, 1.35),
@@ -116,7 +118,19 @@ class Style:
             quote_size=between(0.75, 1.3) if recut else 1,
             quote_kern=between(0, 0.14) if foundry else 0,
             dash_weight=rng.randint(2, 4),
+            lamed=between(0.25, 0.7) if recut and happens(0.15 + 0.2 * foundry) else 1,
+            battered=between(0, 0.25) * (recut and happens(0.1 + 0.4 * foundry)),
         )
+
+    def with_tucked_points(self, rng: Random) -> "Style":
+        """Yiddish type casts alef with its vowel, small and between the letter's feet."""
+        drop, bar, radius = (
+            rng.uniform(-0.17, 0.05),
+            rng.uniform(0.1, 0.2),
+            rng.uniform(0.045, 0.075),
+        )
+        points = replace(self.points, drop=drop, bar=bar, radius=radius, unsteady=0.015)
+        return replace(self, points=points)
 
 
 def _pick(faces: Sequence[Face], rng: Random) -> Face:

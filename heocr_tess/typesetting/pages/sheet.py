@@ -90,7 +90,7 @@ class Type:
         return words
 
     def set(self, text: str, scale: float = 1, drop: float = 0) -> Word:
-        """The text `scale` times the usual size, with its middle `drop` letters under the line's."""
+        """The text at `scale` times the size, its middle `drop` letters under the line's."""
         text = text if can_set(text, self._style) else "1"
         clean = compose(text, self._style, self._rng)
         inked = np.flatnonzero(clean.any(axis=0))
