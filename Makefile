@@ -2,7 +2,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 CLI = $(VENV)/bin/heocr-tess
-SETTINGS = RECIPE PAGES TEXT NAME ENGINE DEVICE ITERATIONS BASE ROUNDS RANGE OUT MODEL FORCE BENCH PYTHON VENV
+SETTINGS = RECIPE PAGES TEXT FONTS NAME ENGINE DEVICE ITERATIONS BASE ROUNDS RANGE OUT MODEL FORCE BENCH PYTHON VENV
 
 given = $(foreach name,$(.VARIABLES),$(if $(filter command line,$(origin $(name))),$(name)))
 $(foreach name,$(filter-out $(SETTINGS),$(given)),$(error Unknown setting $(name). Known: $(SETTINGS)))
@@ -18,12 +18,12 @@ recipe = $(or $(call setting,RECIPE),$(if $(call setting,PAGES),,manifests/r6.to
 RUN = $(CLI) run $(if $(recipe),$(call quoted,$(recipe))) $(call option,pages,PAGES) $(call option,text,TEXT) \
 	$(call option,name,NAME) $(call option,engine,ENGINE) $(call option,device,DEVICE) \
 	$(call option,iterations,ITERATIONS) $(call option,base,BASE) $(call option,rounds,ROUNDS) \
-	$(call option,range,RANGE) $(call option,out,OUT) $(force)
+	$(call option,range,RANGE) $(call option,fonts,FONTS) $(call option,out,OUT) $(force)
 name = $(call setting,NAME)
 # With no NAME, `install` finds the model from the run's folder or from the recipe.
 model = $(or $(call setting,MODEL),$(if $(name),$(or $(call setting,OUT),build/$(name))/$(name).traineddata),$(call setting,OUT),$(recipe))
 
-.PHONY: help setup demo train fetch align lstmf checkpoints select traineddata eval install test test-ecosystem bench
+.PHONY: help setup demo train fetch align lstmf checkpoints select traineddata eval install line-finder language-model test test-ecosystem bench
 .SILENT:
 
 help:
@@ -34,6 +34,7 @@ help:
 	echo "make fetch | align | lstmf | checkpoints | select | traineddata    the same, up to that stage"
 	echo "make eval      the same, then score the recipe's test pages"
 	echo "make install   put the model where tesseract finds it: NAME=, RECIPE=, OUT= or MODEL=; FORCE=1"
+	echo "make line-finder | language-model    rebuild that bundled model: TEXT=folder FONTS=folder"
 	echo "make setup     install Tesseract, fonts and the Python packages; every target does this first"
 	echo "make test      lint, type-check and test"
 	echo "make bench     measure speed and accuracy against peers; BENCH='aligner reader' picks some"
@@ -57,6 +58,9 @@ fetch align lstmf checkpoints select traineddata eval: setup
 
 install: setup
 	$(CLI) install $(call quoted,$(model)) $(force)
+
+line-finder language-model: setup
+	$(CLI) build $@ $(call quoted,$(call setting,TEXT)) $(call option,fonts,FONTS) $(call option,out,OUT) $(force)
 
 test: setup
 	scripts/system-packages test

@@ -3,6 +3,6 @@
 from alignment.book import NothingMatches, align_book
 from alignment.lines.store import Summary
 from alignment.settings import AlignSettings
-from heocr_read.reader import read_pages
+from heocr_read.books import read_pages
 
 __all__ = ["AlignSettings", "NothingMatches", "Summary", "align_book", "read_pages"]

@@ -9,7 +9,7 @@ from statistics import fmean, median
 from typing import Any
 
 from alignment import verdicts
-from alignment.checking import Evidence, Scorer, is_disputed
+from alignment.checking import Evidence, is_disputed
 from alignment.corpus import Corpus
 from alignment.differences import Kind
 from alignment.lines import store
@@ -30,8 +30,9 @@ from heocr_base.errors import InputError
 from heocr_base.parallel import each
 from heocr_base.ranges import within
 from heocr_base.source import Source
+from heocr_read.books import each_page
 from heocr_read.pages import PageImage, find_pages
-from heocr_read.reader import each_page
+from heocr_read.reader import Reader
 from truth_order import strip_marks
 
 log = logging.getLogger(__name__)
@@ -52,13 +53,11 @@ def align_book(
     settings: AlignSettings | None = None,
     page_range: str | None = None,
     prune: bool = False,
-    scorer: Scorer | None = None,
 ) -> Summary:
     """Labels the lines of `pages` from `text`, and adds them to the LINES folder `out`.
 
     The lines of other pages that are already in the folder stay, unless `prune` is set. The summary
-    is of the whole folder, and names this run's damaged pages. With a scorer, a line that Tesseract
-    misreads can still be shown to be right, and kept.
+    is of the whole folder, and names this run's damaged pages.
 
     Raises NothingMatches if no line is kept, and InputError for input that cannot be used.
     """
@@ -75,9 +74,7 @@ def align_book(
         }
         scans = under_stored_names(chosen, book, stored)
         keys = [page_key(scan, model, prepare=settings.prepare) for scan in scans]
-        inputs = files.fingerprint(
-            scans, keys, files.stamp(texts), settings.model_dump(), prune, repr(scorer)
-        )
+        inputs = files.fingerprint(scans, keys, files.stamp(texts), settings.model_dump(), prune)
         if (last.get("inputs"), last.get("state")) == (inputs, store.state(folder)):
             summary = Summary(**last["summary"])
         else:
@@ -85,8 +82,11 @@ def align_book(
                 stored = _pruned(stored, scans)
             source = _source(scans, stored, last, folder)
             corpus, cache = Corpus(map(read_work, texts)), Cache(folder)
-            found, damaged = _found(scans, cache, model, settings)
-            lines, findings = _labelled(found, corpus, cache, settings, scorer)
+            reader = Reader(
+                model, layout="learned" if settings.prepare else "tesseract", literal=True
+            )
+            found, damaged = _found(scans, cache, reader)
+            lines, findings = _labelled(found, corpus, cache, settings, reader)
             if not any(line.kept or line.score > 0.8 for line in lines):
                 raise NothingMatches(
                     f"None of the {len(lines):,} lines found in {pages[0]} is in "
@@ -130,12 +130,12 @@ def _source(
 
 
 def _found(
-    scans: Sequence[PageImage], cache: Cache, model: Path, settings: AlignSettings
+    scans: Sequence[PageImage], cache: Cache, reader: Reader
 ) -> tuple[list[FoundPage], list[str]]:
     """The pages that could be opened, and why each of the others could not."""
 
     def find(scan: PageImage) -> FoundPage | str:
-        return cache.page(scan, model, prepare=settings.prepare)
+        return cache.page(scan, reader)
 
     results = list(each_page(find, scans, lambda scan, damage: damage))
     return (
@@ -188,7 +188,7 @@ def _labelled(
     corpus: Corpus,
     cache: Cache,
     settings: AlignSettings,
-    scorer: Scorer | None,
+    reader: Reader,
 ) -> tuple[list[LineRecord], dict[str, Any]]:
     placements = iter(place([line.ocr for page in found for line in page.lines], corpus))
     pages = [
@@ -204,7 +204,7 @@ def _labelled(
             for seen, line in zip(page[0].lines, page[1], strict=True)
             if line.kept and is_disputed(line.text, line.ocr)
         }
-        weighed = cache.evidence(list(disputes.values()), scorer) if disputes else []
+        weighed = cache.evidence(list(disputes.values()), reader) if disputes else []
         return dict(zip(disputes, weighed, strict=True))
 
     evidence = {

@@ -7,22 +7,13 @@ version of that place. A misreading is a near thing; a real difference is not.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
-from typing import Protocol
 
 from alignment.differences import differences
 from heocr_base.images import Pixels
+from heocr_read.recognition.recogniser import Recogniser
 from truth_order import LETTERS, LOOK_ALIKES, fold, strip_marks
 
 UNREADABLE = 999.0  # The weight of a difference that cannot be weighed.
-
-
-class Scorer(Protocol):
-    """Its answers are cached under its repr."""
-
-    def __call__(
-        self, crops: Sequence[Pixels], texts: Sequence[Sequence[str]]
-    ) -> list[list[float]]:
-        """The log-likelihood of each text for its crop; -inf for one that it cannot write."""
 
 
 @dataclass(frozen=True)
@@ -45,9 +36,9 @@ def is_disputed(label: str, reading: str) -> bool:
 
 
 def weigh(
-    crops: Sequence[Pixels], pairs: Sequence[tuple[str, str]], scorer: Scorer | None
+    crops: Sequence[Pixels], pairs: Sequence[tuple[str, str]], recogniser: Recogniser
 ) -> list[Evidence]:
-    """Pairs are label and reading. With no scorer, every difference counts against the label."""
+    """Pairs are label and reading."""
     questions = []
     for label, reading in ((fold(label), fold(reading)) for label, reading in pairs):
         wordings = label, strip_marks(label), _with_planted_error(reading)
@@ -56,7 +47,7 @@ def weigh(
         list(dict.fromkeys([reading, *(d.as_labelled for found in versions for d in found)]))
         for reading, versions in questions
     ]
-    likelihoods = scorer(crops, texts) if scorer else [[] for _ in texts]
+    likelihoods = list(map(recogniser.likelihoods, recogniser.recognise(crops), texts))
     evidence = []
     for (_, versions), asked, answers in zip(questions, texts, likelihoods, strict=True):
         weights = {text: answers[0] - answer for text, answer in zip(asked, answers, strict=False)}
@@ -72,7 +63,7 @@ def weigh(
             ]
             for found in versions
         )
-        evidence.append(Evidence(as_typed, unpointed, planted[0] if planted and scorer else None))
+        evidence.append(Evidence(as_typed, unpointed, planted[0] if planted else None))
     return evidence
 
 

@@ -13,7 +13,6 @@ from alignment.lines.records import read_lines
 from alignment.transcription import read_work
 from benchmarks.harness import CLI, SCANS, Figure, best_heb, plain_tesseract, timed, unseen_text
 from heocr_base import files, tesseract
-from heocr_read.recognition.likelihood import LabelScorer
 from heocr_tess.recipe import SHIPPED, load_recipe
 from heocr_tess.scoring.evaluate import comparable
 from heocr_tess.scoring.metrics import percent
@@ -93,7 +92,7 @@ def _both(pages: Path, text: Path, out: Path) -> list[Counter[str]]:
 
 def _tally(pages: Path, text: Path, out: Path, settings: AlignSettings) -> Counter[str]:
     with suppress(NothingMatches):
-        align_book(pages, text, out, settings=settings, scorer=LabelScorer(settings.model))
+        align_book(pages, text, out, settings=settings)
     printed = [
         line for ref in pages.glob("*.ref.txt") for line in ref.read_text("utf-8").splitlines()
     ]

@@ -19,8 +19,8 @@ from benchmarks.harness import (
     unseen_text,
 )
 from heocr_base import files, images, tesseract
+from heocr_read import Reader
 from heocr_read.document import text_of
-from heocr_read.layout import find_strips, prepared
 from heocr_read.recognition import program
 from heocr_tess.scoring.evaluate import comparable, evaluate
 from heocr_tess.scoring.metrics import Errors
@@ -96,12 +96,8 @@ def _on_halves(model: Path, scratch: Path) -> float:
 
 def _halves(scan: np.ndarray) -> list[np.ndarray]:
     """Cut straight down between the right page's lines and the left page's; otherwise untouched."""
-    strips = [
-        strip for strip in find_strips(prepared(scan)) if strip.crop.shape[1] > scan.shape[1] / 4
-    ]
-    spans = np.array(
-        [strip.points(np.array([0, strip.crop.shape[1]]), 0)[:, 0] for strip in strips]
-    )
+    boxes = np.array([found.line.box for found in Reader().read_lines(scan)])
+    spans = boxes[boxes[:, 2] - boxes[:, 0] > scan.shape[1] / 4, ::2]
     on_right = spans.mean(axis=1) > scan.shape[1] / 2
     if (spans[:, 1] - spans[:, 0]).max() > 0.55 * scan.shape[1]:
         return [scan]

@@ -10,7 +10,8 @@ import torch
 
 from heocr_base.images import Pixels
 from heocr_read.model.line_input import network_input
-from heocr_read.model.plan import Plan, best_path
+from heocr_read.model.plan import Plan
+from heocr_read.recognition.decoding import best_path
 from heocr_tess.training.engines.pytorch.network import Network
 
 _MODULUS, _MULTIPLIER = 2**31 - 1, 48271  # std::minstd_rand
@@ -31,7 +32,7 @@ class SameNoise(Network):
         taps[outside] = 2 * np.array(list(draws)[2:]) / _MODULUS - 1
         scores = self.scores(self.weights(), taps[None], self.plan.lengths([pixels]))
         return self.model.alphabet.decode(
-            best_path(scores[:, 0].numpy(), self.model.alphabet.blank)
+            best_path(scores[:, 0].softmax(1).numpy(), self.model.alphabet.blank).codes.tolist()
         )
 
     def stem(self, weights: torch.Tensor, canvas: np.ndarray, plan: Plan) -> torch.Tensor:

@@ -4,8 +4,11 @@ Coordinates are pixels of `PageImage.grey`: after any EXIF rotation, and with sq
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
 
 from heocr_read.pages import PageImage
 
@@ -13,11 +16,28 @@ Point = tuple[int, int]
 Box = tuple[int, int, int, int]  # Left, top, right, bottom.
 
 
+class Character(NamedTuple):
+    text: str
+    confidence: float  # From 0 to 100.
+    position: Point  # Where along the baseline the network read it, within about a letter.
+
+
 @dataclass(frozen=True)
 class Word:
     text: str
-    confidence: float  # From 0 to 100.
+    confidence: float  # From 0 to 100: the likelihood that the word is right.
     box: Box
+    # A row of confidence, x and y for each character. Objects would treble a book's memory.
+    details: np.ndarray | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def characters(self) -> list[Character]:
+        """Each character of `text`, for a word that `Reader` has recognised."""
+        rows = [] if self.details is None else self.details.tolist()
+        return [
+            Character(text, confidence, (round(x), round(y)))
+            for text, (confidence, x, y) in zip(self.text, rows, strict=False)
+        ]
 
 
 @dataclass(frozen=True)
@@ -63,6 +83,9 @@ class Page:
     size: tuple[int, int]  # Width and height.
     lines: list[Line]  # In reading order.
     damage: str | None = None  # Why the page could not be opened. It then has no size or lines.
+    unread: list[Box] = field(
+        default_factory=list
+    )  # Ink in no line: pictures, notes or lost print.
 
     @property
     def damaged(self) -> bool:
@@ -84,11 +107,17 @@ class Page:
                 line,
                 polygon=scaled_points(line.polygon, factors),
                 baseline=scaled_points(line.baseline, factors),
-                words=[replace(word, box=scaled_box(word.box, factors)) for word in line.words],
+                words=[_scaled_word(word, factors) for word in line.words],
             )
             for line in self.lines
         ]
-        return replace(self, size=size, lines=lines)
+        unread = [scaled_box(box, factors) for box in self.unread]
+        return replace(self, size=size, lines=lines, unread=unread)
+
+
+def _scaled_word(word: Word, factors: tuple[float, float]) -> Word:
+    details = None if word.details is None else word.details * (1, *factors)
+    return replace(word, box=scaled_box(word.box, factors), details=details)
 
 
 def scaled_points(points: Iterable[Point], factors: tuple[float, float]) -> list[Point]:

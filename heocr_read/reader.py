@@ -1,136 +1,220 @@
-"""A page's lines: where they are, what they look like and what Tesseract reads in them."""
+"""Reading a page: finding its lines, recognising them and putting them in order."""
 
-import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal
 
+import cv2
 import numpy as np
 
 from heocr_base import tesseract
-from heocr_base.errors import InputError
 from heocr_base.images import Pixels
-from heocr_base.parallel import each
-from heocr_read.document import Box, Line, Page, corners, mean_confidence
-from heocr_read.layout import Strip, find_strips, prepared
-from heocr_read.pages import PageImage, find_pages
-from heocr_read.recognition import program
-from heocr_read.recognition.program import Reading
+from heocr_read.document import Line, Page, Point, bounding_box, corners
+from heocr_read.layout.blocks import Rows
+from heocr_read.layout.finder import Layout, find_layout
+from heocr_read.layout.order import reading_order
+from heocr_read.layout.pyramid import Pyramid
+from heocr_read.layout.strip import Strip
+from heocr_read.layout.tracing import Trace
+from heocr_read.layout.unread import unread_areas
+from heocr_read.pages import PageImage
+from heocr_read.recognition import language_model, program
+from heocr_read.recognition.recogniser import Recogniser, Recognition
+from heocr_read.recognition.words import words_of
+from truth_order import Marks, direction, with_marks
 
-log = logging.getLogger(__name__)
+LayoutKind = Literal["learned", "tesseract"]
 
-Result = TypeVar("Result")
+CROP_HEIGHT = 48  # The bundled model's own, so its lines are resampled only once.
+_SURE = 0.93  # Of the longest lines' characters. Below it, the page is tried upside down.
+_LINES_TRIED = 4
+# A line is doubtful under either. Clear print has over 0.9 and over 90.
+_LEAST_CERTAINTY, _LEAST_CONFIDENCE = 0.75, 50
 _TESSERACT_PADDING = 4
-_SURE = 85  # A page read with less confidence is tried upside down.
-_NOT_PRINT = 50
 
 
-def read_pages(
-    pages: Iterable[Path | str],
-    *,
-    model: Path | str = tesseract.DEFAULT_MODEL,
-    page_range: str | None = None,
-) -> Iterator[Page]:
-    """Yields every page in order. One that cannot be opened is `damaged`, and has no lines."""
-    found = tesseract.find_model(model)
-    return each_page(
-        lambda page: read_page(page, found),
-        find_pages(map(Path, pages), page_range),
-        lambda page, damage: Page(page, (0, 0), [], damage),
-    )
+@dataclass(frozen=True, eq=False)
+class ReadLine:
+    """A line with the image that was recognised, and what the recogniser made of it."""
+
+    line: Line
+    crop: Pixels
+    recognition: Recognition | None  # None where Tesseract's own layout has read the line.
 
 
-def read_page(page: PageImage, model: Path) -> Page:
-    scan = page.grey()
-    lines = (line for line, _ in recognise(scan, model, literal=False))
-    return Page(page, (scan.shape[1], scan.shape[0]), list(filter(_is_print, lines)))
+class Reader:
+    """Reads pages with one model. It may be used from several threads.
 
+    Args:
+        model: A .traineddata file, or the name of a bundled or installed model.
+        layout: "learned" for the bundled line finder, or "tesseract" for Tesseract's own layout
+            and reading of the untouched page.
+        literal: Read by the image alone, with no language model or dictionary.
+        texts: Text like the book's, to add to the language model.
+        marks: Keep "all" marks, only the "vowels" and dots, or "none".
 
-def each_page(
-    work: Callable[[PageImage], Result],
-    pages: Sequence[PageImage],
-    damaged: Callable[[PageImage, str], Result],
-) -> Iterator[Result]:
-    """One result for each page, in order. Raises InputError if no page can be opened.
-
-    For a page that cannot be opened, the result is what `damaged` makes of it and the cause.
+    Raises:
+        InputError: The model is missing or damaged.
     """
 
-    def attempt(page: PageImage) -> Result | InputError:
-        try:
-            return work(page)
-        except InputError as error:
-            return error
+    def __init__(
+        self,
+        model: Path | str = tesseract.DEFAULT_MODEL,
+        *,
+        layout: LayoutKind = "learned",
+        literal: bool = False,
+        texts: Iterable[str] = (),
+        marks: Marks = "all",
+    ) -> None:
+        language = None if literal else language_model.bundled()
+        if language and (added := list(texts)):
+            language = language.with_texts(added)
+        self.recogniser = Recogniser(tesseract.find_model(model), language)
+        self.layout, self._marks = layout, marks
 
-    failures = 0
-    for result, page in zip(each(attempt, pages, "Reading", "page"), pages, strict=True):
-        if not isinstance(result, InputError):
-            yield result
-        elif (failures := failures + 1) == len(pages):
-            raise result
-        else:
-            log.warning("Page %s is damaged: %s", page.name, result)
-            yield damaged(page, str(result))
+    def read(self, image: PageImage) -> Page:
+        """The page's lines in reading order. Raises InputError if it cannot be opened."""
+        scan = image.grey()
+        page = Pyramid(scan)
+        lines = [found.line for found in self._lines(page)]
+        return Page(image, (scan.shape[1], len(scan)), lines, unread=unread_areas(page, lines))
+
+    def read_lines(self, scan: Pixels) -> list[ReadLine]:
+        """The lines of a grey image in reading order, each with its crop."""
+        return self._lines(Pyramid(scan))
+
+    def _lines(self, page: Pyramid) -> list[ReadLine]:
+        if self.layout == "tesseract":
+            readings = program.read_page(page.image, self.recogniser.path)
+            return [self._as_tesseract_cut_it(page.image, reading) for reading in readings]
+        layout = find_layout(page)
+        if not layout.sideways:
+            return self._either_way_up(page, 0, layout)
+        main, other = self._either_way_up(page, 0, layout), self._either_way_up(page, 1)
+        if layout.sideways > 0.5:
+            main, other = other, main
+        # A caption or a table may be turned on its page, and follows the rest.
+        first = 1 + max((found.line.block for found in main), default=-1)
+        return main + [
+            replace(found, line=replace(found.line, block=first + found.line.block))
+            for found in other
+            if not found.line.doubtful and not _crosses(found.line, main)
+        ]
+
+    def _either_way_up(
+        self, page: Pyramid, turns: int, layout: Layout | None = None
+    ) -> list[ReadLine]:
+        """The lines that are level after these quarter turns. Only reading tells up from down."""
+        lines = self._level_lines(page, turns, layout)
+        longest = sorted(lines, key=lambda found: -found.crop.shape[1])[:_LINES_TRIED]
+        upright = _certainty([found.recognition for found in longest if found.recognition])
+        if longest and upright < _SURE:
+            turned = self.recogniser.recognise([found.crop[::-1, ::-1] for found in longest])
+            if (
+                1 - _certainty(turned) < 0.5 * (1 - upright)
+                and sum(len(line.label) for line in turned) > 8
+            ):
+                lines = self._level_lines(page, turns + 2)
+        return [found for found in lines if found.line.words]
+
+    def _level_lines(
+        self, page: Pyramid, turns: int, layout: Layout | None = None
+    ) -> list[ReadLine]:
+        turned = Pyramid(np.ascontiguousarray(np.rot90(page.image, turns))) if turns else page
+        blocks = (layout or find_layout(turned)).blocks
+        crops = {cell: _crop(turned, cell) for rows in blocks for row in rows for cell in row}
+        read = dict(zip(crops, self.recogniser.recognise(list(crops.values())), strict=True))
+        directions = [
+            [sum(direction(read[cell].label) for cell in row) for row in rows] for rows in blocks
+        ]
+        lines = []
+        for number, block in enumerate(reading_order(blocks, list(map(sum, directions)))):
+            by_paragraph = _paragraph_directions(blocks[block], directions[block])
+            for row, right_to_left in zip(blocks[block], by_paragraph, strict=True):
+                for cell in row[:: -1 if right_to_left else 1]:
+                    strip = cell.strip().turned_back(turns, page.shape)
+                    line = self._line(cell, strip, crops[cell], read[cell], number, right_to_left)
+                    lines.append(ReadLine(_within(line, page.shape), crops[cell], read[cell]))
+        return lines
+
+    def _line(
+        self,
+        trace: Trace,
+        strip: Strip,
+        crop: Pixels,
+        read: Recognition,
+        block: int,
+        right_to_left: bool,
+    ) -> Line:
+        words = words_of(read, crop, strip, right_to_left=right_to_left, marks=self._marks)
+        steps = 2 + len(strip.baseline) // 2
+        baseline = _rounded(strip.points(np.linspace(0, 1, steps)))
+        line = Line(_rounded(strip.outline(steps=steps)), baseline, block, words, right_to_left)
+        return replace(
+            line, doubtful=trace.certainty < _LEAST_CERTAINTY or line.confidence < _LEAST_CONFIDENCE
+        )
+
+    def _as_tesseract_cut_it(self, scan: Pixels, reading: program.Reading) -> ReadLine:
+        left, top, right, bottom = reading.box
+        rows = slice(max(0, top - _TESSERACT_PADDING), bottom + _TESSERACT_PADDING)
+        columns = slice(max(0, left - _TESSERACT_PADDING), right + _TESSERACT_PADDING)
+        base = bottom - (bottom - top) // 4
+        words = [replace(word, text=with_marks(word.text, self._marks)) for word in reading.words]
+        line = Line(corners(reading.box), [(left, base), (right, base)], reading.block, words)
+        line = replace(
+            line,
+            right_to_left=direction(line.text) >= 0,
+            doubtful=line.confidence < _LEAST_CONFIDENCE,
+        )
+        return ReadLine(line, scan[rows, columns], None)
 
 
-def recognise(
-    scan: Pixels, model: Path, *, prepare: bool = True, literal: bool = True
-) -> list[tuple[Line, Pixels]]:
-    """Each line with its crop. A literal reading uses no dictionary."""
-    if not prepare:
-        return [_as_tesseract_cut_it(scan, reading) for reading in program.read_page(scan, model)]
-    sheet = prepared(scan)
-    strips = find_strips(sheet)
-    readings = program.read_lines([strip.crop for strip in strips], model, literal=literal)
-    if _upside_down(strips, readings, model):
-        strips = find_strips(prepared(scan, sheet.quarter_turns + 2))
-        readings = program.read_lines([strip.crop for strip in strips], model, literal=literal)
-    pairs = zip(strips, readings, strict=True)
-    return [
-        (_located(strip, reading, scan), strip.crop) for strip, reading in pairs if reading.words
-    ]
-
-
-def _upside_down(strips: list[Strip], readings: list[Reading], model: Path) -> bool:
-    longest = sorted(range(len(strips)), key=lambda n: -strips[n].crop.shape[1])[:4]
-    upright = mean_confidence([word for n in longest for word in readings[n].words])
-    if upright >= _SURE:
-        return False
-    turned = program.read_lines([strips[n].crop[::-1, ::-1] for n in longest], model, literal=True)
-    return mean_confidence([word for reading in turned for word in reading.words]) > upright + 10
-
-
-def _located(strip: Strip, reading: Reading, scan: Pixels) -> Line:
-    def box(left: int, right: int) -> Box:
-        columns = np.linspace(left, right, 8).astype(int)
-        points = np.vstack([strip.points(columns, -0.9), strip.points(columns, 0.95)])
-        (x0, y0), (x1, y1) = on_scan(points.min(axis=0)), on_scan(points.max(axis=0))
-        return x0, y0, x1, y1
-
-    def on_scan(points: np.ndarray) -> list:
-        return np.clip(np.rint(points), 0, scan.shape[::-1]).astype(int).tolist()
-
-    width = strip.crop.shape[1]
-    baseline = on_scan(strip.points(np.linspace(0, width, 5).astype(int), 0.5))
-    words = [replace(word, box=box(word.box[0], word.box[2])) for word in reading.words]
-    columns = np.linspace(0, width, 5).astype(int)
-    outline = np.vstack([strip.points(columns, -1.12), strip.points(columns, 1.18)[::-1]])
-    return Line(
-        [(x, y) for x, y in on_scan(outline)], [(x, y) for x, y in baseline], strip.block, words
+def _crop(page: Pyramid, trace: Trace) -> Pixels:
+    """The line straightened, black on white, and evenly lit along its length."""
+    strip = trace.strip()
+    crop = strip.cut(*page.level(CROP_HEIGHT / (strip.above + strip.below)), CROP_HEIGHT)
+    crop = ~crop if trace.inverted else crop
+    lightest = cv2.dilate(crop[::3].max(axis=0, keepdims=True), np.ones((1, 9), np.uint8))
+    paper = cv2.blur(lightest, (CROP_HEIGHT // 2, 1))
+    return cv2.divide(
+        crop, np.repeat(np.maximum(paper, 1), CROP_HEIGHT, axis=0), scale=int(paper.max())
     )
 
 
-def _as_tesseract_cut_it(scan: Pixels, reading: Reading) -> tuple[Line, Pixels]:
-    left, top, right, bottom = reading.box
-    rows = slice(max(0, top - _TESSERACT_PADDING), bottom + _TESSERACT_PADDING)
-    columns = slice(max(0, left - _TESSERACT_PADDING), right + _TESSERACT_PADDING)
-    base = bottom - (bottom - top) // 4
-    line = Line(corners(reading.box), [(left, base), (right, base)], reading.block, reading.words)
-    return line, scan[rows, columns]
+def _paragraph_directions(rows: Rows, directions: Sequence[int]) -> list[bool]:
+    """Whether each row is in a right-to-left paragraph. A short row ends a paragraph."""
+    widths = np.array([row[-1].right - row[0].left for row in rows])
+    paragraph = np.append(0, np.cumsum(widths < 0.7 * np.median(widths))[:-1])
+    totals = np.bincount(paragraph, directions)
+    # A few letters say little, and then the block decides.
+    return (np.where(abs(totals) > 8, totals, totals + sum(directions))[paragraph] >= 0).tolist()
 
 
-def _is_print(line: Line) -> bool:
-    """Handwriting, ornaments and dirt read as a few doubtful characters."""
-    letters = sum(map(str.isalnum, line.text))
-    return letters > 0 and line.confidence > (_NOT_PRINT if letters > 3 else 80) - min(letters, 25)
+def _certainty(lines: Sequence[Recognition]) -> float:
+    return float(np.mean([line.certainty for line in lines])) if lines else 0.0
+
+
+def _crosses(line: Line, others: Sequence[ReadLine]) -> bool:
+    middle = np.mean(line.polygon, axis=0)
+    outlines = (np.array(other.line.polygon, np.float32) for other in others)
+    return any(cv2.pointPolygonTest(outline, middle, False) > 0 for outline in outlines)
+
+
+def _rounded(points: np.ndarray) -> list[Point]:
+    return [(x, y) for x, y in np.rint(points).astype(int).tolist()]
+
+
+def _within(line: Line, shape: tuple[int, ...]) -> Line:
+    """The line with no point beyond the page, which the XML formats forbid."""
+    (height, width), (left, top, right, bottom) = shape, line.box
+    if left > 0 and top > 0 and right < width and bottom < height:
+        return line
+
+    def clipped(points: list[Point]) -> list[Point]:
+        return _rounded(np.clip(points, 0, (width, height)))
+
+    words = [replace(word, box=bounding_box(clipped(corners(word.box)))) for word in line.words]
+    return replace(
+        line, polygon=clipped(line.polygon), baseline=clipped(line.baseline), words=words
+    )

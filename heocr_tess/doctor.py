@@ -8,7 +8,13 @@ from importlib.util import find_spec
 
 from heocr_base import tesseract
 from heocr_base.errors import HeocrError
-from heocr_tess.typesetting.catalogue import BOOK, LATIN, MODERN, Role, font_files
+from heocr_tess.typesetting.catalogue import (
+    BOOK,
+    LATIN,
+    Role,
+    font_files,
+    installed_and_wanted,
+)
 
 
 @dataclass(frozen=True)
@@ -36,9 +42,7 @@ def examine() -> Iterator[Finding]:
 
 
 def _typefaces() -> Finding:
-    kinds = (roles for kind in (BOOK, MODERN, LATIN) for roles in kind.values())
-    names = {name for roles in kinds for names in roles for name in names.split()}
-    installed, wanted = len(names & font_files().keys()), len(names)
+    installed, wanted = installed_and_wanted()
     subject = f"{installed} of {wanted} typefaces"
     advice = "Run `make setup`, or install the font packages in docs/typesetting.md."
     needed = (" ".join(kind[role]).split() for kind in (BOOK, LATIN) for role in Role)

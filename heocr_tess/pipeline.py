@@ -14,7 +14,6 @@ from heocr_base.errors import InputError
 from heocr_base.outputs import OutputFolder
 from heocr_base.ranges import within
 from heocr_read.pages import find_pages
-from heocr_read.recognition.likelihood import LabelScorer
 from heocr_tess.choices import Stage
 from heocr_tess.recipe import Book, Recipe
 from heocr_tess.scoring.evaluate import evaluate
@@ -48,7 +47,8 @@ class Pipeline:
         self._check(until)
         with files.working_in(self.folder / "books"):
             base = self._base()
-            settings = self.recipe.train.model_copy(update={"base": base})
+            fonts = tuple(map(str, self._paths(self.recipe.train.fonts)))
+            settings = self.recipe.train.model_copy(update={"base": base, "fonts": fonts})
             provenance = self.provenance.model_copy(update={"books_digest": self._books_digest()})
             run = Run(self.recipe.name, self.folder, Lines(()), settings, provenance, self.force)
             if until.writes_model:
@@ -198,7 +198,6 @@ class Pipeline:
                 settings=self.recipe.align.model_copy(update={"model": reader}),
                 page_range=book.range if book.pages else None,
                 prune=True,  # The recipe says which pages train.
-                scorer=LabelScorer(reader),
             )
         except NothingMatches as error:
             if len(self.recipe.books) == 1:

@@ -9,7 +9,6 @@ from support import PARAGRAPHS, closed_port
 from alignment import align_book
 from heocr_base import tesseract
 from heocr_read.model import Model
-from heocr_read.recognition.likelihood import LabelScorer
 from heocr_tess.typesetting.book import Design, write_book
 from heocr_tess.typesetting.faces import BODY
 from heocr_tess.typesetting.wear import Wear
@@ -51,7 +50,7 @@ def text(book):
 
 @pytest.fixture(scope="session")
 def aligned(book, text):
-    align_book(book, text, book.parent / "lines", scorer=LabelScorer())
+    align_book(book, text, book.parent / "lines")
     return book.parent / "lines"
 
 

@@ -27,5 +27,7 @@ def test_import_directions(package):
     found = {path: imports(path) for path in (ROOT / package).rglob("*.py")}
     assert set().union(*found.values()) & MAY_IMPORT.keys() == MAY_IMPORT[package] | {package}
     assert all(
-        path.parent.name == "pytorch" for path, modules in found.items() if "torch" in modules
+        path.parent.name in ("pytorch", "line_finder")
+        for path, modules in found.items()
+        if "torch" in modules
     )

@@ -7,16 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from alignment.checking import Doubt, Evidence, Scorer, weigh
+from alignment.checking import Doubt, Evidence, weigh
 from heocr_base import files, images, tesseract
 from heocr_base.errors import InputError
 from heocr_base.images import Pixels
 from heocr_read.document import Box
+from heocr_read.layout import maps
 from heocr_read.pages import PageImage
-from heocr_read.reader import recognise
+from heocr_read.reader import Reader
 
 FOLDER = ".cache"
-_VERSION = 2  # Of line finding and checking: a change there makes old entries stale.
+_VERSION = 3  # Of line finding and checking: a change there makes old entries stale.
 _PREVIEW_WIDTH, _PREVIEW_HEIGHT = 900, 4000  # At most, in pixels.
 _PICTURES = (".png", ".jpg")  # The stack of crops, and the preview.
 
@@ -43,7 +44,10 @@ class FoundPage:
 
 def page_key(page: PageImage, model: Path, *, prepare: bool) -> str:
     """Names what this reader finds on this content, wherever the file lies."""
-    reader = files.cached_sha256(model), tesseract.version()
+    reader = (
+        files.cached_sha256(model),
+        files.cached_sha256(maps.MODEL) if prepare else tesseract.version(),
+    )
     return files.fingerprint(_VERSION, page.checksum(), page.frame, reader, prepare)
 
 
@@ -51,12 +55,12 @@ class Cache:
     def __init__(self, lines: Path) -> None:
         self._folder = lines / FOLDER
 
-    def page(self, page: PageImage, model: Path, *, prepare: bool) -> FoundPage:
+    def page(self, page: PageImage, reader: Reader) -> FoundPage:
         """The page's lines. An entry that is missing or damaged is made again."""
-        key = page_key(page, model, prepare=prepare)
+        key = page_key(page, reader.recogniser.path, prepare=reader.layout == "learned")
         record = self._record(f"{key}.json")
         if record.get("pictures") != self._checksums(key):
-            self._recognise(page, model, key, prepare)
+            self._recognise(page, reader, key)
             record = self._record(f"{key}.json")
         return FoundPage(
             page, key, tuple(record["size"]), [FoundLine(**row) for row in record["lines"]]
@@ -95,18 +99,16 @@ class Cache:
         except InputError:
             return None
 
-    def evidence(
-        self, disputes: Sequence[tuple[FoundLine, str]], scorer: Scorer | None
-    ) -> list[Evidence]:
+    def evidence(self, disputes: Sequence[tuple[FoundLine, str]], reader: Reader) -> list[Evidence]:
         """For lines of one page, each with its label."""
-        if not scorer:
-            return weigh([], [(label, line.ocr) for line, label in disputes], None)
-        path = self._folder / f"{disputes[0][0].crop[0]}-{files.fingerprint(repr(scorer))}.json"
+        path = self._folder / f"{disputes[0][0].crop[0]}-evidence.json"
         known = self._record(path.name)
         named = {f"{line.crop[1]} {label}": (line, label) for line, label in disputes}
         if new := [name for name in named if name not in known]:
             crops = self.crops([named[name][0].crop for name in new])
-            weighed = weigh(crops, [(named[name][1], named[name][0].ocr) for name in new], scorer)
+            weighed = weigh(
+                crops, [(named[name][1], named[name][0].ocr) for name in new], reader.recogniser
+            )
             known |= dict(zip(new, map(astuple, weighed), strict=True))
             files.write_record(path, known)
         return [
@@ -127,9 +129,9 @@ class Cache:
         paths = (self._folder / f"{key}{suffix}" for suffix in _PICTURES)
         return [files.sha256(path) if path.exists() else "" for path in paths]
 
-    def _recognise(self, page: PageImage, model: Path, key: str, prepare: bool) -> None:
+    def _recognise(self, page: PageImage, reader: Reader, key: str) -> None:
         scan = page.grey()
-        found = recognise(scan, model, prepare=prepare)
+        found = [(read.line, read.crop) for read in reader.read_lines(scan)]
         tops = np.cumsum([0, *(len(crop) for _, crop in found)]).tolist()
         width = max((crop.shape[1] for _, crop in found), default=1)
         stack, lines = np.full((tops[-1] + 1, width), 255, np.uint8), []

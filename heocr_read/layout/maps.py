@@ -7,10 +7,10 @@ from functools import cache
 import cv2
 import numpy as np
 
-from heocr_base import images
 from heocr_base.images import Pixels
 from heocr_base.tesseract import BUNDLED
 from heocr_read import runtime
+from heocr_read.layout.pyramid import Pyramid
 
 MODEL = BUNDLED / "line_finder.onnx"
 LETTER = 8.0  # The height of a letter, in pixels, at which the network works best.
@@ -60,9 +60,9 @@ def network_input(page: Pixels, paper: float, contrast: float) -> np.ndarray:
     return (np.float32(paper) - page) * np.float32(2 / contrast)
 
 
-def predict(page: Pixels, scale: float) -> Maps:
+def predict(page: Pyramid, scale: float) -> Maps:
     """Runs the network on the page at this scale."""
-    small = images.scaled(page, scale)
+    small = page.scaled(scale)
     padding = [(_MARGIN, _MARGIN + -(side + 2 * _MARGIN) % STRIDE) for side in small.shape]
     pixels = np.pad(network_input(small, *levels(small)), padding)
     band, channels = _session().run(None, {"page": pixels[None, None]})

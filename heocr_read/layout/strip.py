@@ -46,10 +46,19 @@ class Strip:
         shares = np.linspace(start, end, steps)
         return np.vstack([self.points(shares, -self.above), self.points(shares[::-1], self.below)])
 
-    def cut(self, page: Pixels, scale: float = 1) -> Pixels:
-        """The band, upright and straight. `page` is the page's image at this scale."""
-        width = int(np.clip(round(self.length * scale), 2, _MAX_WIDTH))
-        height = int(np.clip(round((self.above + self.below) * scale), 2, _MAX_WIDTH))
+    def turned_back(self, turns: int, shape: tuple[int, ...]) -> "Strip":
+        """The strip on a page of this shape, from its place after `np.rot90(page, turns)`."""
+        (height, width), (x, y) = shape, self.baseline.T
+        back = [(x, y), (width - y, x), (width - x, height - y), (y, height - x)][turns % 4]
+        return Strip(np.stack(back, axis=1), self.above, self.below)
+
+    def cut(self, page: Pixels, scale: float = 1, height: int | None = None) -> Pixels:
+        """The band, upright and straight, `height` pixels high or else as large as on `page`.
+
+        `page` is the page's image at this scale.
+        """
+        height = height or int(np.clip(round((self.above + self.below) * scale), 2, _MAX_WIDTH))
+        width = int(np.clip(round(self.length * height / (self.above + self.below)), 2, _MAX_WIDTH))
         top = self.points((np.arange(width) + 0.5) / width, -self.above) * scale - 0.5
         depths = (np.arange(height) + 0.5) * (self.above + self.below) * scale / height
         corners = np.vstack([top, top + depths[-1] * self.down])

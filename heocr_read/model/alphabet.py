@@ -1,7 +1,7 @@
 """A model's characters: the unicharset, and the recoder that gives each its output codes."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
@@ -89,12 +89,16 @@ class Alphabet:
         return [code for character in label for code in self.codes[character]]
 
     def decode(self, codes: Iterable[int]) -> str:
-        text, pending = "", ()  # type: tuple[str, tuple[int, ...]]
+        return "".join(self.spell(codes))
+
+    def spell(self, codes: Iterable[int]) -> Iterator[str]:
+        """For each code the text that it completes, which is empty midway through a sequence."""
+        pending: tuple[int, ...] = ()
         for code in codes:
             pending += (code,)
-            if known := self._texts.get(pending) or self._texts.get((code,)):
-                text, pending = text + known, ()
-        return text
+            known = self._texts.get(pending) or self._texts.get((code,), "")
+            pending = () if known else pending
+            yield known
 
     def grown(self, characters: Iterable[str]) -> "Alphabet":
         """Entries are only appended, so the word lists, which refer to them by number, hold."""

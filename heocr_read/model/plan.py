@@ -1,4 +1,4 @@
-"""What a tree of layers computes, as steps that NumPy or PyTorch can run on a batch."""
+"""What a tree of layers computes, as steps that ONNX Runtime or PyTorch can run on a batch."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -18,6 +18,9 @@ class Arithmetic(Protocol):
 
     def lstm(self, weights: Array, sequence: Array, last_only: bool) -> Array:
         """Along the first axis of [step, sequence, feature]."""
+
+    def output(self, weights: Array, sequence: Array) -> Array:
+        """The last layer: scores for training, and probabilities for reading."""
 
     def reorder(self, rows: Array, order: np.ndarray) -> Array:
         """rows[order]"""
@@ -82,12 +85,11 @@ class Plan:
     def along(
         self, arithmetic: Arithmetic, weights: Sequence[Array], grid: Array, lengths: np.ndarray
     ) -> Array:
-        """The other steps. Gives scores before the softmax, as [step, line, code]."""
+        """The other steps. Gives the output layer's result, as [step, line, code]."""
         for step, matrix in zip(self.steps[self.column_steps : -1], weights[:-1], strict=True):
             ends = np.full_like(lengths, len(grid)) if step.vertical else lengths
             grid = _recur(arithmetic, step, matrix, grid, ends)
-        output = weights[-1][0]
-        return grid.squeeze(0) @ output[:, :-1].T + output[:, -1]
+        return arithmetic.output(weights[-1], grid.squeeze(0))
 
 
 def _recur(
@@ -121,21 +123,3 @@ def _reverse(arithmetic: Arithmetic, sequence: Array, ends: np.ndarray) -> Array
     order = np.where(steps < ends, ends - 1 - steps, steps) * count + np.arange(count)
     rows = sequence.reshape(length * count, -1)
     return arithmetic.reorder(rows, order.ravel()).reshape(sequence.shape)
-
-
-def best_path(scores: np.ndarray, blank: int) -> list[int]:
-    """The likeliest code at each step, less repeats and blanks.
-
-    As in Tesseract's search, a code that is second to the blank for several steps can still win.
-    """
-    rivals = scores - scores[:, blank, None]
-    rivals[:, blank] = -np.inf
-    codes, odds = rivals.argmax(axis=1), rivals.max(axis=1)
-    starts = np.flatnonzero(np.diff(codes, prepend=-1))
-    peaks, together = (
-        np.maximum.reduceat(odds, starts),
-        np.add.reduceat(np.logaddexp(0, odds), starts),
-    )
-    wins = odds > 0
-    wins[starts[(peaks <= 0) & (peaks + together > np.logaddexp(0, peaks))]] = True
-    return codes[wins & (np.diff(np.where(wins, codes, -1), prepend=-1) != 0)].tolist()

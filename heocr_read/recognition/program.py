@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import regex
 from PIL import Image
 
@@ -14,7 +15,7 @@ from heocr_base import tesseract
 from heocr_base.errors import InputError, ToolError
 from heocr_base.images import Pixels
 from heocr_read.document import Box, Word
-from truth_order import normalise, runs
+from truth_order import normalise, reading_positions
 
 _PAGE, _RAW_LINE = 3, 13
 # The LSTM box file alone has characters in the order in which the network gave them.
@@ -41,6 +42,15 @@ def page_text(page: Path | Pixels, model: Path) -> str:
         return pytesseract.image_to_string(image, model.stem, shlex.join(_loading(model)[:2]))
     except pytesseract.TesseractError as error:
         raise ToolError(f"tesseract failed with the model {model}: {error.message}") from error
+
+
+def can_load(model: Path) -> bool:
+    """Whether Tesseract is installed and reads with this model."""
+    try:
+        read_lines([np.full((16, 16), 255, np.uint8)], model)
+    except ToolError:
+        return False
+    return True
 
 
 def read_page(page: Pixels, model: Path) -> list[Reading]:
@@ -98,11 +108,7 @@ def _parse(output: Path) -> dict[int, list[Reading]]:
 
 def _in_reading_order(line: Reading, label: str) -> Reading:
     """Tesseract guesses each paragraph's direction, and on short mixed lines it guesses wrong."""
-    places: list[int] = []
-    start = 0
-    for run, ltr in runs(label):
-        places[:0] = range(start, start + len(run))[:: 1 if ltr else -1]
-        start += len(run)
+    places = reading_positions(label)
     from_left = sorted(line.words, key=lambda word: word.box[0] + word.box[2])
     words = []
     for word in regex.finditer(r"\S+", "".join(label[place] for place in places)):

@@ -13,7 +13,7 @@ import typer
 
 from heocr_base import tesseract
 from heocr_base.errors import HeocrError
-from heocr_tess.commands import books, models, recipes
+from heocr_tess.commands import books, models, reading, recipes
 
 app = typer.Typer(
     help="Fine-tune Tesseract on printed Hebrew, from scans and a transcription.",
@@ -32,9 +32,10 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "train": models.train,
     "eval": models.evaluate,
     "install": models.install,
-    "read": books.read,
+    "read": reading.read,
     "export": books.export,
     "synth": models.synth,
+    "build": models.build,
     "doctor": models.doctor,
 }
 for name, command in _COMMANDS.items():

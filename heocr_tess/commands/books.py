@@ -1,30 +1,14 @@
 """Commands about pages."""
 
-import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, BinaryIO, Literal
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from heocr_base import files, outputs, tesseract
-from heocr_base.errors import DamagedPagesError, InputError, ServiceError
+from heocr_base.errors import InputError, ServiceError
 from heocr_base.tesseract import DEFAULT_MODEL
-from heocr_tess.commands.options import Force, Model, Pages, Range, given
+from heocr_tess.commands.options import Force, Model, Pages, Prepare, Range, given, report_damage
 
-if TYPE_CHECKING:
-    from heocr_read.document import Page
-
-_FORMATS = {
-    "": "text",
-    ".txt": "text",
-    ".hocr": "hocr",
-    ".html": "hocr",
-    ".xml": "alto",
-    ".pdf": "pdf",
-}
 LinesFolder = Annotated[Path, Argument(help="A folder that `align` wrote.")]
 
 
@@ -92,9 +76,7 @@ def align(
     ] = None,
     model: Model = DEFAULT_MODEL,
     page_range: Range = None,
-    prepare: Annotated[
-        bool, Option(help="Prepare the pages, or use Tesseract's own layout.")
-    ] = True,
+    prepare: Prepare = True,
     check: Annotated[bool, Option(help="Drop lines whose image differs from their label.")] = True,
     min_score: Annotated[float | None, Option(help="Least likeness of the letters.")] = None,
     min_similarity: Annotated[
@@ -107,7 +89,6 @@ def align(
 ) -> None:
     """Place a transcription on the pages' lines."""
     from alignment import AlignSettings, align_book
-    from heocr_read.recognition.likelihood import LabelScorer
 
     texts = text or [book / "text" for book in pages if (book / "text").is_dir()]
     if not texts:
@@ -123,16 +104,9 @@ def align(
         settings=settings,
         page_range=page_range,
         prune=prune,
-        scorer=LabelScorer(model),
     )
     print(f"{summary}\nReview them in {out / 'report.html'}")
-    _report_damage(summary.damaged, "The other pages were aligned.")
-
-
-def _report_damage(causes: list[str], outcome: str) -> None:
-    if causes:
-        count = "1 page is" if len(causes) == 1 else f"{len(causes):,} pages are"
-        raise DamagedPagesError(f"{count} damaged. {outcome} {causes[0]}")
+    report_damage(summary.damaged, "The other pages were aligned.")
 
 
 def correct(
@@ -162,60 +136,3 @@ def export(
 
     count = export(lines, kind, out, base_url=base_url, force=force, places=pages or ())
     print(f"Wrote {count:,} pages to {out}.")
-
-
-def read(
-    pages: Pages,
-    model: Model = DEFAULT_MODEL,
-    out: Annotated[Path | None, Option(help="A file to write.  [default: standard output]")] = None,
-    kind: Annotated[
-        Literal["text", "hocr", "alto", "pdf"] | None,
-        Option("--format", help="[default: by --out's ending]"),
-    ] = None,
-    flag_below: Annotated[
-        float,
-        Option(min=0, max=100, help="In text, put ⟦ ⟧ round words of less confidence; try 90."),
-    ] = 0,
-    page_range: Range = None,
-    force: Force = False,
-) -> None:
-    """Turn pages into text, hOCR, ALTO or a searchable PDF."""
-    from heocr_read.pages import find_pages
-    from heocr_read.reader import read_pages
-
-    if out:
-        inputs = {page.path for page in find_pages(pages)} if out.exists() else set()
-        outputs.refuse_finished(out, force=force, inputs=[*inputs, tesseract.find_model(model)])
-    chosen = kind or _FORMATS.get(out.suffix.lower() if out else "")
-    if not chosen:
-        raise InputError(f"{out} has no ending that tells its format. Use .txt, or give --format.")
-    if chosen == "pdf" and not out and sys.stdout.isatty():
-        raise InputError("A PDF cannot be shown in a terminal. Name a file with --out.")
-    damage: list[str] = []
-
-    def noting_damage() -> Iterator["Page"]:
-        for page in read_pages(pages, model=model, page_range=page_range):
-            if page.damage:
-                damage.append(page.damage)
-            elif chosen in ("alto", "hocr") and (size := page.image.unstretched_size()):
-                page = page.resized(size)
-            yield page
-
-    with _output(out) as file:
-        _write(noting_damage(), chosen, file, flag_below)
-    _report_damage(damage, "The output has an empty page in the place of each.")
-
-
-@contextmanager
-def _output(path: Path | None) -> Iterator[BinaryIO]:
-    if path:
-        with files.replacing(path) as partial, partial.open("wb") as file:
-            yield file
-    else:
-        yield sys.stdout.buffer
-
-
-def _write(pages: Iterable["Page"], kind: str, file: BinaryIO, flag_below: float) -> None:
-    """Each format's module is imported only when it is wanted, to keep start-up short."""
-    module = import_module(f"heocr_read.formats.{kind}")
-    module.write(pages, file, **({"flag_below": flag_below} if kind == "text" else {}))

@@ -12,6 +12,7 @@ from heocr_tess.commands.options import (
     Base,
     DeviceChoice,
     EngineChoice,
+    Fonts,
     Force,
     Iterations,
     Range,
@@ -29,10 +30,10 @@ def synth(
     seed: Seed = 0,
     faces: Annotated[Role, Option(help="Which set of typefaces; no face is in two.")] = Role.TRAIN,
     pointing: Annotated[
-        Literal["plain", "partial", "pointed"] | None, Option(help="[default: all]")
+        Literal["plain", "partial", "pointed", "accented"] | None, Option(help="[default: all]")
     ] = None,
     salt: Annotated[
-        Literal["none", "digits", "latin"] | None, Option(help="[default: all]")
+        Literal["none", "digits", "latin", "english"] | None, Option(help="[default: all]")
     ] = None,
     modern: Annotated[
         bool | None, Option("--modern/--old", help="Kind of type.  [default: both]")
@@ -40,6 +41,11 @@ def synth(
     wear: Annotated[
         float | None, Option(min=0, max=1, help="0 is clean.  [default: varied]")
     ] = None,
+    genre: Annotated[
+        Literal["modern", "rabbinic", "biblical", "yiddish"] | None,
+        Option(help="Whose text and printing habits.  [default: all]"),
+    ] = None,
+    fonts: Fonts = None,
 ) -> None:
     """Typeset worn lines to train or test on."""
     from alignment.transcription import find_texts, read_work
@@ -48,7 +54,14 @@ def synth(
     from heocr_tess.typesetting.synth import synthesise
 
     copy = Copy(map(read_work, find_texts(text)))
-    synthesise(Typesetter(copy, faces, pointing, salt, modern, wear), out, count, seed)
+    synthesise(
+        Typesetter(
+            copy, faces, pointing, salt, modern, wear, genre=genre, fonts=tuple(fonts or ())
+        ),
+        out,
+        count,
+        seed,
+    )
     print(f"Wrote {count:,} lines to {out}.")
 
 
@@ -131,6 +144,24 @@ def install(
     from heocr_tess.install import find_model, install
 
     print(install(find_model(model), into=tessdata, user=user, force=force))
+
+
+def build(
+    what: Annotated[Literal["line-finder", "language-model"], Argument(help="What to build.")],
+    text: Annotated[list[Path], Argument(help="Hebrew and Yiddish texts, or folders of them.")],
+    out: Annotated[Path, Option(help="The folder to work in.")] = Path("build/bundled"),
+    fonts: Fonts = None,
+    steps: Annotated[int | None, Option(min=1, help="Of the line finder's training.")] = None,
+    force: Force = False,
+) -> None:
+    """Rebuild the bundled line finder or language model."""
+    from heocr_tess import bundled
+
+    if what == "language-model":
+        built = bundled.build_language_model(text, out, force=force)
+    else:
+        built = bundled.build_line_finder(text, fonts or [], out, steps, force=force)
+    print(f"Wrote {built}. To use it, copy it into {tesseract.BUNDLED}.")
 
 
 def doctor() -> None:

@@ -1,10 +1,11 @@
-"""Options that several commands share."""
+"""Options and endings that several commands share."""
 
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from heocr_base.errors import DamagedPagesError
 from heocr_tess.choices import Device, EngineName
 
 Pages = Annotated[list[Path], Argument(help="Images, folders, PDFs or a fetched book.")]
@@ -20,8 +21,16 @@ EngineChoice = Annotated[
 DeviceChoice = Annotated[
     Device | None, Option("--device", help="For torch; cuda has not been run.  [default: cpu]")
 ]
+Prepare = Annotated[bool, Option(help="Use the bundled line finder, or Tesseract's own layout.")]
+Fonts = Annotated[list[Path] | None, Option(help="A folder of more fonts to typeset in.")]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
 
 
 def given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
+
+
+def report_damage(causes: list[str], outcome: str) -> None:
+    if causes:
+        count = "1 page is" if len(causes) == 1 else f"{len(causes):,} pages are"
+        raise DamagedPagesError(f"{count} damaged. {outcome} {causes[0]}")

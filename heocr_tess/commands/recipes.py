@@ -10,6 +10,7 @@ from heocr_tess.commands.options import (
     Base,
     DeviceChoice,
     EngineChoice,
+    Fonts,
     Iterations,
     Range,
     ReplaceRun,
@@ -32,6 +33,7 @@ def run(
     base: Base = None,
     rounds: Annotated[int | None, Option(help="Times to align and train.")] = None,
     page_range: Range = None,
+    fonts: Fonts = None,
     force: ReplaceRun = False,
 ) -> None:
     """Fetch, align, train and select, as a recipe says."""
@@ -39,6 +41,7 @@ def run(
     from heocr_tess.recipe import from_options
 
     training = given(engine=engine, device=device, iterations=iterations, base=base)
+    training |= given(fonts=fonts and [str(folder.absolute()) for folder in fonts])
     changes = given(name=name, rounds=rounds) | {f"train.{key}": training[key] for key in training}
     chosen, home, provenance = from_options(
         recipe, pages=pages, text=text, page_range=page_range, changes=changes

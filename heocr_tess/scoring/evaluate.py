@@ -18,7 +18,7 @@ from heocr_base.parallel import chunks, cores, each
 from heocr_base.ranges import within
 from heocr_read.document import text_of
 from heocr_read.pages import find_pages
-from heocr_read.reader import read_page
+from heocr_read.reader import Reader
 from heocr_read.recognition import program
 from heocr_tess.scoring import overlap
 from heocr_tess.scoring.bootstrap import paired_interval
@@ -141,6 +141,8 @@ def _tidied(text: str) -> str:
 
 
 def _read(references: Sequence[Reference], model: Path, prepare: bool) -> list[str]:
+    reader = Reader(model) if prepare else None
+
     def read(some: Sequence[Reference]) -> list[str]:
         lines = iter(
             program.read_lines([ours.image.grey() for ours in some if ours.is_line], model)
@@ -148,9 +150,9 @@ def _read(references: Sequence[Reference], model: Path, prepare: bool) -> list[s
         return [text_of(next(lines).words) if ours.is_line else page(ours) for ours in some]
 
     def page(ours: Reference) -> str:
-        if prepare:
+        if reader:
             frames = find_pages([ours.image.path])  # A TIFF's reference is of all its pages.
-            return "\n".join(read_page(frame, model).text for frame in frames)
+            return "\n".join(reader.read(frame).text for frame in frames)
         with images.opened(ours.image.path):  # Tesseract takes a non-image for a list of images.
             return program.page_text(ours.image.path, model)
 

@@ -11,7 +11,7 @@ from heocr_tess.choices import Device, EngineName
 BASE = "base"  # Stands in place of an arm's name for the untrained model.
 ENGINE_KEYS = {
     "lstmtraining": {"arms", "target_error_rate"},
-    "torch": {"learning_rate", "replay", "precision", "device", "early_stopping"},
+    "torch": {"learning_rate", "replay", "precision", "device", "early_stopping", "fonts"},
 }
 Positive = Annotated[int, Field(gt=0)]
 
@@ -45,6 +45,7 @@ class TrainSettings(Settings):
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     device: Device = "cpu"
     early_stopping: bool = True
+    fonts: tuple[str, ...] = ()  # Folders of more faces for the typeset lines.
 
     # A new network, grown from the base's
     height: int | None = Field(default=None, ge=24, le=128)

@@ -139,7 +139,9 @@ def _sorts(text: str, style: Style, rng: Random) -> list[_Sort]:
                 continue
             shape = character if ltr else _MIRRORED.get(character, character)
             font = fonts.get(at)
-            glyph = _glyph(shape, style, font and font.face, opens=not ltr and at in opening)
+            glyph = _glyph(
+                shape, style, font.face if font else None, opens=not ltr and at in opening
+            )
             if glyph is None:
                 raise ValueError(f"no installed face has {character!r}")
             sort = _Sort(character, marks, glyph, niqqud.room_for(character, marks))

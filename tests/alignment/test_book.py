@@ -8,14 +8,11 @@ from alignment import AlignSettings, NothingMatches, align_book
 from alignment.lines.store import apply_corrections
 from heocr_base import files
 from heocr_base.errors import InputError
-from heocr_read.recognition.likelihood import LabelScorer
 from heocr_tess.demo import STORY
 from heocr_tess.scoring.evaluate import comparable
 from heocr_tess.typesetting.book import write_book
 from heocr_tess.typesetting.copytext import SPECIMEN
 from truth_order import fold, is_pointed, strip_marks
-
-SCORER = LabelScorer()
 
 
 def kept(lines):
@@ -24,9 +21,7 @@ def kept(lines):
 
 def realign(book, lines, text, **settings):
     files.write(lines.parent / "other.txt", text)
-    return align_book(
-        book, lines.parent / "other.txt", lines, settings=AlignSettings(**settings), scorer=SCORER
-    )
+    return align_book(book, lines.parent / "other.txt", lines, settings=AlignSettings(**settings))
 
 
 def test_labels_are_the_printed_lines(book, aligned):
@@ -86,14 +81,8 @@ def test_r6s_filters_on_tesseracts_own_lines(book, text, lines):
     assert realign(book, lines, text.read_text("utf-8"), **r6, max_height=1).dropped["too tall"] > 5
 
 
-def test_without_a_scorer_only_exact_readings_are_kept(book, text, lines):
-    assert align_book(book, text, lines).kept > 30
-    for record in filter(lambda record: record["kept"], records(lines)):
-        assert fold(record["text"]).replace(" ", "") == fold(record["ocr"]).replace(" ", "")
-
-
 def test_a_new_filter_reads_no_page_again(book, text, lines, monkeypatch):
-    monkeypatch.setattr("alignment.lines.cache.recognise", None)
+    monkeypatch.setattr("heocr_read.Reader.read_lines", None)
     ids = [record["id"] for record in records(lines)]
     realign(book, lines, PARAGRAPHS[0], min_score=0.95)
     assert [record["id"] for record in records(lines)] == ids
@@ -137,7 +126,7 @@ def test_corrections_outrank_the_aligner_and_survive_it(book, text, lines, tmp_p
 )
 def test_real_scans(tmp_path, name, least):
     folder = shared(f"scans/{name}")
-    summary = align_book(folder, folder / "transcription.txt", tmp_path, scorer=SCORER)
+    summary = align_book(folder, folder / "transcription.txt", tmp_path)
 
     def letters(line):
         return "".join(filter(str.isalpha, comparable("", line)[1]))
@@ -150,12 +139,12 @@ def test_real_scans(tmp_path, name, least):
 def test_the_aligners_own_output_is_never_its_input(book, text, tmp_path):
     home = shutil.copytree(book, tmp_path / "scans", ignore=shutil.ignore_patterns("*.txt")).parent
     shutil.copy(text, home)
-    first = align_book(home, home, home / "lines", scorer=SCORER)
+    first = align_book(home, home, home / "lines")
     written = files.stamp([home / "lines/lines.jsonl"])
-    assert align_book(home, home, home / "lines", scorer=SCORER) == first
+    assert align_book(home, home, home / "lines") == first
     assert files.stamp([home / "lines/lines.jsonl"]) == written
     shutil.rmtree(home / "lines/.cache")
-    assert align_book(home, home, home / "lines", scorer=SCORER) == first
+    assert align_book(home, home, home / "lines") == first
     assert len(list(home.glob("lines/.cache/*.png"))) == first.pages
     with pytest.raises(InputError, match="holds the pages"):
         align_book(home / "scans", text, home / "scans")
@@ -163,11 +152,9 @@ def test_the_aligners_own_output_is_never_its_input(book, text, tmp_path):
 
 def test_a_reader_without_niqqud_does_not_vouch_for_a_stripped_label(design, tmp_path):
     write_book(f"{SPECIMEN.read_text('utf-8')}{PARAGRAPHS[0]}", design, tmp_path / "pages")
-    settings, scorer = AlignSettings(model="heb"), LabelScorer("heb")
+    settings = AlignSettings(model="heb")
     texts = [SPECIMEN, STORY]
-    summary = align_book(
-        tmp_path / "pages", texts, tmp_path / "lines", settings=settings, scorer=scorer
-    )
+    summary = align_book(tmp_path / "pages", texts, tmp_path / "lines", settings=settings)
     assert set(kept(tmp_path / "lines")) <= set(printed_lines(tmp_path / "pages"))
     assert summary.dropped["cannot be checked"] > 5
 

@@ -12,10 +12,10 @@ from PIL import Image
 from support import cli, run
 
 from heocr_base import files
+from heocr_read.books import read_pages
 from heocr_read.document import Line, Page, Word
 from heocr_read.formats import alto, hocr, page_xml, pdf, text
 from heocr_read.pages import PageImage
-from heocr_read.reader import read_pages
 
 
 def line(top, content, right_to_left=True):

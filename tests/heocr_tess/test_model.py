@@ -14,7 +14,7 @@ from heocr_read.model.ctc import log_likelihoods
 from heocr_read.model.reshape import widened
 from heocr_read.model.traineddata import Component
 from heocr_read.recognition import program
-from heocr_read.recognition.likelihood import LabelScorer
+from heocr_read.recognition.network import Network
 from heocr_tess.typesetting.compose import CHARACTERS
 
 STOCK = tesseract.find_model("heb")
@@ -72,7 +72,8 @@ def test_widening_changes_no_output(tmp_path):
     model.save(tmp_path / "a.traineddata")
     widened(model, [50, 100, 96, 140]).save(tmp_path / "b.traineddata")
     before, after = (
-        LabelScorer(tmp_path / f"{n}.traineddata").probabilities([shaped(TEXT)]) for n in "ab"
+        Network(Model.load(tmp_path / f"{n}.traineddata")).probabilities([shaped(TEXT)])
+        for n in "ab"
     )
     assert np.allclose(before, after, atol=1e-3)
     assert reads(tmp_path / "b.traineddata") == TEXT

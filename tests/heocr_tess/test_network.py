@@ -12,7 +12,7 @@ from heocr_base.errors import InputError
 from heocr_read.model import Model
 from heocr_read.model.line_input import batch, network_input
 from heocr_read.model.plan import Plan
-from heocr_read.recognition.likelihood import LabelScorer
+from heocr_read.recognition import network as onnx_network
 from heocr_tess.scoring.metrics import Errors
 from heocr_tess.training.engines.pytorch.machine import machine
 from heocr_tess.training.engines.pytorch.network import Network
@@ -56,15 +56,13 @@ def test_no_training_changes_no_weight(tmp_path):
     assert files.sha256(tmp_path / "a.traineddata") == files.sha256(tmp_path / "b.traineddata")
 
 
-def test_a_line_reads_the_same_alone_in_a_batch_and_in_numpy(tmp_path):
+def test_a_line_reads_the_same_alone_in_a_batch_and_in_onnx(tmp_path):
     network = network_of("heb")
     network.model.save(tmp_path / "a.traineddata")
     short, long = sorted((LINES[0][0], LINES[1][0]), key=lambda crop: crop.shape[1] / len(crop))
-    (in_numpy,) = LabelScorer(tmp_path / "a.traineddata").probabilities([short])
+    (in_onnx,) = onnx_network.Network(Model.load(tmp_path / "a.traineddata")).probabilities([short])
     for crops in ([short], [short, long]):
-        assert np.allclose(
-            scores(network, crops)[: len(in_numpy), 0].softmax(1), in_numpy, atol=2e-3
-        )
+        assert np.allclose(scores(network, crops)[: len(in_onnx), 0].softmax(1), in_onnx, atol=2e-3)
 
 
 def test_an_unsupported_layer_points_to_the_other_engine():

@@ -6,7 +6,7 @@ from heocr_tess.scoring.evaluate import evaluate
 from heocr_tess.typesetting.catalogue import Role
 from heocr_tess.typesetting.compose import CHARACTERS
 from heocr_tess.typesetting.copytext import Copy
-from heocr_tess.typesetting.faces import shelf
+from heocr_tess.typesetting.faces import typefaces
 from heocr_tess.typesetting.lines import Typesetter
 from truth_order import is_pointed, normalise
 
@@ -26,12 +26,14 @@ def test_any_seed_gives_a_clean_label_and_the_same_image_again():
 
 
 def test_a_face_knows_which_glyphs_it_lacks():
-    rashi = next(face for face in shelf(Role.TRAIN).book if "Rashi" in face.path.name)
+    rashi = typefaces(Role.TRAIN).rashi[0]
     assert rashi.glyph("א") and not rashi.glyph("a") and not rashi.glyph("☃")
 
 
 def test_no_face_has_two_roles():
-    faces = [{face.path for kind in vars(shelf(role)).values() for face in kind} for role in Role]
+    faces = [
+        {face.path for kind in vars(typefaces(role)).values() for face in kind} for role in Role
+    ]
     assert len(set.union(*faces)) == sum(map(len, faces))
 
 

@@ -45,7 +45,7 @@ class Examples:
             self._centre(page, np.array([width, height]) * page.size / letter),
         )
         small = cv2.resize(page.scan, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-        turn = cv2.getRotationMatrix2D((0, 0), angle, 1)
+        turn: np.ndarray = cv2.getRotationMatrix2D((0, 0), angle, 1)
         turn[:, 2] = np.array([width, height]) / 2 - turn[:, :2] @ centre * scale
         crop = cv2.warpAffine(small, turn, (width, height), borderValue=(paper,))
         pixels = maps.network_input(

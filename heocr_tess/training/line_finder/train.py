@@ -14,7 +14,7 @@ from torch.nn import functional
 from heocr_base import files
 from heocr_base.parallel import progress
 from heocr_read.layout.maps import STRIDE, Channel
-from heocr_tess.training.engines.pytorch.machine import machine, take_one_core
+from heocr_tess.training.engines.pytorch.machine import machine, set_up_worker
 from heocr_tess.training.line_finder.examples import Examples
 from heocr_tess.training.line_finder.network import LineFinder
 from heocr_tess.typesetting.lines import Typesetter
@@ -27,10 +27,10 @@ _RATE, _WARM_UP, _SAVE_EVERY = 0.003, 100, 500
 _SIZE_WEIGHT = 3
 
 
-def train(setter: Typesetter, folder: Path, steps: int = STEPS) -> Path:
-    """Trains in `folder`, going on from the state there, and returns the .onnx file."""
+def train(setter: Typesetter, path: Path, steps: int = STEPS) -> None:
+    """Writes the .onnx file at `path`. Until then, its state is kept beside it to resume from."""
     torch.manual_seed(0)
-    network, state_file = LineFinder(), folder / "state.pt"
+    network, state_file = LineFinder(), path.with_suffix(".state.pt")
     hidden = {p for p in network.parameters() if p.ndim == 2} - {network.head.matrix}
     optimisers = [
         torch.optim.Muon(
@@ -49,7 +49,7 @@ def train(setter: Typesetter, folder: Path, steps: int = STEPS) -> Path:
             part.load_state_dict(state)
     examples, losses = Examples(setter, f"finder {done}"), []
     with machine("auto") as here, progress("Training", steps, "step", done) as bar:
-        take_one_core()
+        set_up_worker()
         for step in range(done + 1, steps + 1):
             batch = zip(*(examples.draw(*_CROP) for _ in range(_BATCH)), strict=True)
             pixels, *targets = (torch.from_numpy(np.stack(part)) for part in batch)
@@ -72,10 +72,11 @@ def train(setter: Typesetter, folder: Path, steps: int = STEPS) -> Path:
                 )
                 torch.save([step, *(part.state_dict() for part in parts)], packed := io.BytesIO())
                 files.write(state_file, packed.getvalue())
-    return export(network, folder / "line_finder.onnx")
+    export(network, path)
+    state_file.unlink()
 
 
-def export(network: LineFinder, path: Path) -> Path:
+def export(network: LineFinder, path: Path) -> None:
     sides = {2: "height", 3: "width"}
     with files.replacing(path) as partial, warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
@@ -86,7 +87,6 @@ def export(network: LineFinder, path: Path) -> Path:
             dynamic_axes={"page": sides},
             dynamo=False,
         )
-    return path
 
 
 def _losses(

@@ -129,13 +129,10 @@ def handwriting(sheet: Sheet, area: Area) -> None:
 def underlines(sheet: Sheet) -> None:
     rng = sheet.rng
     for line in rng.sample(sheet.lines, len(sheet.lines) // rng.randint(3, 12)):
-        xs = np.linspace(
-            *sorted(
-                rng.choice((rng.uniform(line.left, line.right), end))
-                for end in (line.left, line.right)
-            ),
-            9,
-        )
+        ends = [
+            rng.choice((rng.uniform(line.left, line.right), end)) for end in (line.left, line.right)
+        ]
+        xs = np.linspace(min(ends), max(ends), 9)
         ys = line.middle + line.size * (
             rng.uniform(0.5, 0.95) + np.cumsum([rng.gauss(0, 0.06) for _ in xs])
         )

@@ -43,9 +43,8 @@ def bent(ink: Pixels, shift: Shift) -> Pixels:
         *((np.arange(n) + 0.5) * side / n for n, side in zip(cells, (width, height), strict=True))
     )
     dx, dy = (cv2.resize(part.astype(np.float32), (width, height)) for part in shift(x, y))
-    dx += np.arange(width, dtype=np.float32)
-    dy += np.arange(height, dtype=np.float32)[:, None]
-    return cv2.remap(ink, dx, dy, cv2.INTER_LINEAR)
+    rows, columns = np.indices(ink.shape, np.float32, sparse=True)
+    return cv2.remap(ink, columns + dx, rows + dy, cv2.INTER_LINEAR)
 
 
 def moved(points: np.ndarray, shift: Shift) -> np.ndarray:

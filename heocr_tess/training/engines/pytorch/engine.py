@@ -2,6 +2,7 @@
 
 import logging
 from contextlib import ExitStack
+from pathlib import Path
 
 from heocr_base.parallel import progress
 from heocr_read.model import Model
@@ -107,5 +108,8 @@ def feed_for(job: Job, batch: int) -> Feed:
         copy = job.typeset or Copy([SPECIMEN.read_text("utf-8"), *(line.text for line in labels)])
         alphabet = job.start.alphabet
         pointing = "plain" if alphabet.missing(VOWELS) else None
-        typesetter = Typesetter(copy, pointing=pointing, characters=alphabet.characters())
+        fonts = tuple(map(Path, job.settings.fonts))
+        typesetter = Typesetter(
+            copy, pointing=pointing, characters=alphabet.characters(), fonts=fonts
+        )
     return Feed(job.start, job.train, typesetter, batch, replay, job.settings.seed)

@@ -67,6 +67,9 @@ class Network:
         )
         return last if last_only else every
 
+    def output(self, weights: Tensor, sequence: Tensor) -> Tensor:
+        return sequence @ weights[0, :, :-1].T + weights[0, :, -1]
+
     def reorder(self, rows: Tensor, order: np.ndarray) -> Tensor:
         return rows.index_select(0, self._tensor(order))
 

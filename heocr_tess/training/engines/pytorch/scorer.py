@@ -17,7 +17,7 @@ from heocr_base import files
 from heocr_base.images import read_grey
 from heocr_base.parallel import chunks
 from heocr_read.model.line_input import batch, network_input
-from heocr_read.model.plan import best_path
+from heocr_read.recognition.decoding import best_path
 from heocr_tess.scoring.metrics import Score
 from heocr_tess.training.engines.pytorch.machine import Machine, set_up_worker
 from heocr_tess.training.engines.pytorch.memory import Heap
@@ -90,8 +90,11 @@ class _Worker:
         for path, samples in self._batches.items():
             with np.load(path) as saved:
                 canvas, lengths = saved["canvas"], saved["lengths"]
-            scores = self._network.scores(weights, canvas, lengths).numpy().swapaxes(0, 1)
+            scores = (
+                self._network.scores(weights, canvas, lengths).softmax(2).numpy().swapaxes(0, 1)
+            )
             for (number, _), line, length in zip(samples, scores, lengths, strict=True):
-                readings.append((number, alphabet.decode(best_path(line[:length], alphabet.blank))))
+                codes = best_path(line[:length], alphabet.blank).codes
+                readings.append((number, alphabet.decode(codes.tolist())))
             self._heap.tidy()
         return readings

@@ -1,0 +1,102 @@
+"""Finding the lines of a page, in type of any size, by running the network at several scales."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from heocr_read.layout.blocks import Rows, find_blocks
+from heocr_read.layout.maps import BAND, LETTER, Channel, Maps, predict
+from heocr_read.layout.pyramid import Pyramid
+from heocr_read.layout.tracing import Trace, trace_lines
+
+_GLANCE = 250_000  # Pixels. A book's page at this size has letters from 3 to 15 pixels high.
+_MOST_PIXELS = 16_000_000  # A broadsheet in small type needs 12 million, and 0.7 GB.
+_MOST_ENLARGED = 2.2  # Print at 60 dpi has letters of 4 pixels.
+_GOOD_SIZES = (6.8, 10.5)  # Letter heights in pixels at which a scale need not be changed.
+_SMALLEST, _LARGEST = 4.8, 19  # Outside these, a line is better found at another scale.
+_COARSER = 3.5  # Between scales, so that their ranges of letter heights meet.
+_SIDEWAYS_LETTERS = 6  # Less than a word's worth of sideways print is taken for a mistake.
+
+
+@dataclass(frozen=True)
+class Layout:
+    blocks: list[Rows]  # In no order: that depends on the language, which only reading tells.
+    sideways: float  # The share of the page's print that runs up or down it.
+
+
+def find_layout(page: Pyramid) -> Layout:
+    """The page's level lines, grouped into blocks."""
+    limit = min(_MOST_ENLARGED, math.sqrt(_MOST_PIXELS / page.size))
+    maps, traces = _at_best_scale(page, limit)
+    scale, found = maps.scale[1], [(trace, maps.scale[1]) for trace in traces]
+    if any(trace.size * scale < _SMALLEST for trace in traces) and limit > 1.3 * scale:
+        finer = min(limit, 2 * scale)
+        found += ((trace, finer) for trace in trace_lines(predict(page, finer)))
+    coarser = scale / _COARSER
+    while coarser * min(page.shape) > 3 * LETTER:
+        large = (t for t in trace_lines(predict(page, coarser)) if t.size * scale > 0.6 * _LARGEST)
+        found += ((trace, coarser) for trace in large)
+        coarser /= _COARSER
+    return Layout(find_blocks(_best_of_each(found, scale), maps), _sideways_share(maps))
+
+
+def _at_best_scale(page: Pyramid, limit: float) -> tuple[Maps, list[Trace]]:
+    """Starts from a glance, and rescales until the smaller of the common type suits the network."""
+    scale = min(limit, math.sqrt(_GLANCE / page.size))
+    for attempt in range(3):
+        maps = predict(page, scale)
+        traces = trace_lines(maps)
+        if traces:
+            size = _usual_size(traces)
+            low, high = _GOOD_SIZES
+            wanted = scale if low < size * scale < high else min(limit, LETTER / size)
+        else:  # The print may be too small to be seen at a glance.
+            wanted = scale if attempt else min(limit, 2.5 * scale)
+        if abs(math.log(wanted / scale)) < 0.1:
+            break
+        scale = wanted
+    return maps, traces
+
+
+def _usual_size(traces: list[Trace]) -> float:
+    """The letter height that a quarter of the letters do not reach."""
+    ordered = sorted(traces, key=lambda trace: trace.size)
+    letters = np.cumsum([trace.width / trace.size for trace in ordered])
+    return ordered[letters.searchsorted(letters[-1] / 4)].size
+
+
+def _best_of_each(found: list[tuple[Trace, float]], main_scale: float) -> list[Trace]:
+    """One trace for each line that was found at several scales."""
+
+    def misfit(trace: Trace, scale: float) -> float:
+        if scale == main_scale and _SMALLEST <= trace.size * scale <= _LARGEST:
+            # A crumb of a large letter can look like a small line.
+            return 0 if trace.certainty > 0.8 and trace.width > 2 * trace.size else 2
+        return (
+            0.01 + abs(math.log(trace.size * scale / LETTER)) + 4 * max(0, 0.85 - trace.certainty)
+        )
+
+    kept: list[tuple[Trace, float]] = []
+    for trace, scale in sorted(found, key=lambda pair: misfit(*pair)):
+        if scale != main_scale and trace.certainty < 0.75:
+            continue
+        rivals = kept if misfit(trace, scale) else []
+        if not any(at != scale and _overlap(trace, other) for other, at in rivals):
+            kept.append((trace, scale))
+    return [trace for trace, _ in kept]
+
+
+def _overlap(one: Trace, other: Trace) -> bool:
+    left, right = max(one.left, other.left), min(one.right, other.right)
+    if right - left < 0.3 * min(one.width, other.width):
+        return False
+    middle = np.array((left + right) / 2)
+    return bool(abs(one.y_at(middle) - other.y_at(middle)) < 0.45 * (one.size + other.size))
+
+
+def _sideways_share(maps: Maps) -> float:
+    """By area of letters: the sideways map is 0.8 of a letter thick, in cells of four pixels."""
+    sideways = np.count_nonzero(maps.channels[Channel.SIDEWAYS] > 0) * 4 / 0.8
+    level = np.count_nonzero(maps.band > 0) / BAND
+    return sideways / (sideways + level) if sideways > _SIDEWAYS_LETTERS * LETTER**2 else 0.0

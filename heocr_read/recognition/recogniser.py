@@ -1,0 +1,110 @@
+"""Reading line images with a model: in this process if its network is supported."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from heocr_base.errors import InputError
+from heocr_base.images import Pixels
+from heocr_read.model import Model
+from heocr_read.model.ctc import log_likelihoods
+from heocr_read.recognition import decoding, program
+from heocr_read.recognition.language_model import LanguageModel
+from heocr_read.recognition.network import Network
+from heocr_read.recognition.search import Search
+from truth_order import FOLDED_SIGNS, to_truth_order
+
+
+@dataclass(frozen=True, eq=False)
+class Recognition:
+    """One line's characters from the left. Each array has a value for each of them."""
+
+    label: str
+    positions: np.ndarray  # As shares of the image's width.
+    doubts: np.ndarray  # The probability, by the image alone, that it is wrong.
+    surprisals: np.ndarray | None = None  # The nats that the language model charges, if one ran.
+    probabilities: np.ndarray | None = None  # The network's [step, code], if it ran in process.
+
+    @property
+    def certainty(self) -> float:
+        return 1 - float(self.doubts.mean()) if self.label.strip() else 0.0
+
+
+class Recogniser:
+    """Without a language model it reads literally. It may be used from several threads."""
+
+    def __init__(self, model: Path, language: LanguageModel | None = None) -> None:
+        self.path, self._network, self._search = model, _network_of(model), None
+        self._literal = language is None
+        if self._network and language:
+            self._search = Search(self._network.model.alphabet, language)
+
+    def recognise(self, crops: Sequence[Pixels]) -> list[Recognition]:
+        if not self._network:
+            readings = program.read_lines(crops, self.path, literal=self._literal)
+            return list(map(_from_words, readings, crops))
+        probabilities, blank = (
+            self._network.probabilities(crops),
+            self._network.model.alphabet.blank,
+        )
+        paths = [decoding.best_path(line, blank) for line in probabilities]
+        if self._search:
+            paths = self._search.settled(probabilities, paths)
+        return list(map(self._described, probabilities, paths))
+
+    def likelihoods(self, line: Recognition, texts: Sequence[str]) -> list[float]:
+        """The log-likelihood of each folded text, by the image alone; -inf if it cannot be had."""
+        if not self._network or line.probabilities is None:
+            return [-np.inf] * len(texts)
+        alphabet, probabilities = self._network.model.alphabet, line.probabilities.copy()
+        for variant, plain in self._folded_codes:
+            probabilities[:, plain] += probabilities[:, variant]
+        known = [text for text in texts if not alphabet.missing(text)]
+        labels = [alphabet.encode(to_truth_order(text)) for text in known]
+        found = dict(
+            zip(known, log_likelihoods(probabilities, labels, alphabet.blank), strict=True)
+        )
+        return [found.get(text, -np.inf) for text in texts]
+
+    @cached_property
+    def _folded_codes(self) -> set[tuple[int, int]]:
+        codes = self._network.model.alphabet.codes if self._network else {}
+        pairs = ((codes.get(variant), codes.get(plain)) for variant, plain in FOLDED_SIGNS.items())
+        return {(a[0], b[0]) for a, b in pairs if a and b and a != b}
+
+    def _described(self, probabilities: np.ndarray, path: decoding.Path) -> Recognition:
+        assert self._network
+        alphabet = self._network.model.alphabet
+        texts = list(alphabet.spell(path.codes.tolist()))
+        if not texts:
+            return Recognition("", np.zeros(0), np.zeros(0), None, probabilities)
+        each = np.repeat(np.arange(len(texts)), list(map(len, texts)))
+        return Recognition(
+            "".join(texts),
+            (path.steps[each] + 0.5) / len(probabilities),
+            decoding.doubts(probabilities, path, alphabet.blank)[each],
+            self._search.surprisal(path)[each] if self._search else None,
+            probabilities,
+        )
+
+
+def _network_of(path: Path) -> Network | None:
+    """None for a model that only Tesseract itself can run."""
+    try:
+        return Network(Model.load(path))
+    except InputError:
+        if program.can_load(path):
+            return None
+        raise
+
+
+def _from_words(reading: program.Reading, crop: Pixels) -> Recognition:
+    label, positions, doubts = "", [], []  # type: tuple[str, list[float], list[float]]
+    for word in sorted(reading.words, key=lambda word: word.box[0]):
+        label += to_truth_order(word.text) + " "
+        positions += np.linspace(word.box[0], word.box[2], len(word.text) + 2)[1:].tolist()
+        doubts += [(1 - word.confidence / 100) / len(word.text)] * len(word.text) + [0]
+    return Recognition(label, np.array(positions) / crop.shape[1], np.clip(doubts, 1e-6, 1))

@@ -1,0 +1,106 @@
+"""A recognised line's words, in reading order, each with its place and confidence."""
+
+import re
+
+import numpy as np
+
+from heocr_base.images import Pixels
+from heocr_read.document import Word
+from heocr_read.layout.strip import Strip
+from heocr_read.recognition.recogniser import Recognition
+from truth_order import MARKS, Marks, normalise, reading_positions, with_marks
+
+_WORD = re.compile(r"\S+")
+_PLAIN = re.compile("[\u05d0-\u05ea0-9A-Za-z.,:;!?\"'()-]*")  # Text that needs no normalising.
+_STRAY_MARKS = re.compile(f"(?<![\u05d0-\u05ea{MARKS}])[{MARKS}]+")
+# A logistic regression from `word_features` to a word's being right, without and with the language
+# model. It was fitted on worn typeset lines in held-out faces; see `make bench BENCH=language`.
+CALIBRATION = {False: (-0.3, -0.85, 0, 0), True: (1.5, -0.6, -0.3, -0.1)}
+
+
+def words_of(
+    line: Recognition, crop: Pixels, strip: Strip, *, right_to_left: bool, marks: Marks
+) -> list[Word]:
+    """`crop` is the image that was recognised, and `strip` where it lay on the page."""
+    spans = [word.span() for word in _WORD.finditer(line.label)]
+    if not spans:
+        return []
+    logits = word_features(line, spans) @ CALIBRATION[line.surprisals is not None]
+    confidences = (100 / (1 + np.exp(-logits))).tolist()
+    edges = _edges(line.positions, spans, crop)
+    corners = np.stack(
+        [strip.points(edges.ravel(), depth) for depth in (-strip.above, strip.below)]
+    )
+    corners = corners.reshape(2, -1, 2, 2)
+    boxes = (
+        np.rint(np.hstack([corners.min(axis=(0, 2)), corners.max(axis=(0, 2))]))
+        .astype(int)
+        .tolist()
+    )
+    order = reading_positions(line.label, right_to_left=right_to_left)
+    details = np.column_stack([100 - 100 * line.doubts, strip.points(line.positions)]).astype("f4")[
+        order
+    ]
+    span_of = np.searchsorted([start for start, _ in spans], order, "right") - 1
+    words = []
+    for found in _WORD.finditer("".join([line.label[position] for position in order])):
+        text, own = found[0], details[found.start() : found.end()]
+        if not _PLAIN.fullmatch(text):
+            text, own = _tidied(text, own, marks)
+        if text:
+            span = span_of[(found.start() + found.end()) // 2]
+            words.append(Word(text, confidences[span], tuple(boxes[span]), own))
+    return words
+
+
+def word_features(line: Recognition, spans: list[tuple[int, int]]) -> np.ndarray:
+    """For each word: 1, the logarithm of its doubt, and its mean and greatest surprisal.
+
+    A word answers for the space on its right too, and for half the doubt of the one on its left.
+    """
+    starts = np.array([start for start, _ in spans])
+    doubt = np.add.reduceat(line.doubts, starts) + line.doubts[starts - 1] * (starts > 0) / 2
+    nats = np.zeros(len(line.label)) if line.surprisals is None else line.surprisals
+    counted = np.add.reduceat(~np.isnan(nats), starts, dtype=float)
+    nats = np.nan_to_num(nats)
+    mean, most = (
+        np.add.reduceat(nats, starts) / np.maximum(counted, 1),
+        np.maximum.reduceat(nats, starts),
+    )
+    return np.column_stack([np.ones(len(spans)), np.log(doubt + 1e-4), mean, most])
+
+
+def _tidied(text: str, details: np.ndarray, marks: Marks) -> tuple[str, np.ndarray]:
+    """The word normalised, with only the marks wanted, and the details of what is left."""
+    tidy = with_marks(normalise(_STRAY_MARKS.sub("", text)), marks)
+    if tidy == text:
+        return text, details
+    sources, letter = [], 0
+    for character in tidy:
+        place = text.find(character, letter)
+        sources.append(place if place >= 0 else min(letter, len(text) - 1))
+        letter = letter if character in MARKS else sources[-1] + 1
+    return tidy, details[sources]
+
+
+def _edges(positions: np.ndarray, spans: list[tuple[int, int]], crop: Pixels) -> np.ndarray:
+    """Each word's left and right edge as shares of the width: the ink's, by the widest gaps."""
+    height, width = crop.shape
+    darkest = crop[round(0.27 * height) : round(0.72 * height) + 1].min(axis=0)
+    is_ink = darkest < (int(darkest.min()) + int(darkest.max())) / 2
+    changes = np.flatnonzero(np.diff(is_ink, prepend=True, append=True))
+    starts, ends = changes[::2], changes[1::2]  # Of the gaps.
+    # The network gives a character at about its middle or later.
+    firsts = positions[[start for start, _ in spans]] * width
+    lasts = positions[[end - 1 for _, end in spans]] * width
+    lows, highs = np.append(-height, lasts - 0.15 * height), np.append(firsts, width + height)
+    edges = np.stack([(lows + highs) / 2] * 2, axis=1)
+    edges[0], edges[-1] = 0, width
+    if len(starts):
+        shared = np.minimum(ends, highs[:, None]) - np.maximum(starts, lows[:, None])
+        gap, found = shared.argmax(axis=1), shared.max(axis=1) > 0
+        edges[found] = np.stack([starts[gap], ends[gap]], axis=1)[found]
+    # Leaders or dirt may lie between a word and the widest gap.
+    left = np.maximum(edges[:-1, 1], firsts - height)
+    right = np.minimum(edges[1:, 0], lasts + height)
+    return np.stack([left, np.maximum(right, left + 1)], axis=1).clip(0, width) / width

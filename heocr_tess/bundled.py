@@ -1,0 +1,40 @@
+"""Rebuilding the bundled line finder and language model from open text and fonts."""
+
+from collections.abc import Sequence
+from importlib.util import find_spec
+from pathlib import Path
+
+from alignment.transcription import find_texts, read_work
+from heocr_base import files, outputs
+from heocr_base.errors import ToolError
+from heocr_read.layout import maps
+from heocr_read.recognition import language_model
+from heocr_tess.typesetting.copytext import Copy
+from heocr_tess.typesetting.lines import Typesetter
+
+
+def build_language_model(texts: Sequence[Path], folder: Path, *, force: bool = False) -> Path:
+    """Counts the texts, and returns the file that takes the bundled one's place."""
+    outputs.refuse_finished(path := folder / language_model.FILE.name, force=force)
+    language_model.LanguageModel.of(map(read_work, find_texts(texts))).save(path)
+    return path
+
+
+def build_line_finder(
+    texts: Sequence[Path],
+    fonts: Sequence[Path],
+    folder: Path,
+    steps: int | None = None,
+    *,
+    force: bool = False,
+) -> Path:
+    """Trains on pages typeset from the texts. A stopped run goes on where it was."""
+    if not find_spec("torch"):
+        raise ToolError("Training the line finder needs PyTorch. Install the `fast` extra.")
+    from heocr_tess.training.line_finder import train
+
+    outputs.refuse_finished(path := folder / maps.MODEL.name, force=force)
+    setter = Typesetter(Copy(map(read_work, find_texts(texts))), fonts=tuple(fonts))
+    with files.working_in(folder):
+        train.train(setter, path, steps or train.STEPS)
+    return path
