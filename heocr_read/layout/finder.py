@@ -35,7 +35,7 @@ def find_layout(page: Pyramid) -> Layout:
         found += ((trace, finer) for trace in trace_lines(predict(page, finer)))
     coarser = scale / _COARSER
     while coarser * min(page.shape) > 3 * LETTER:
-        large = (t for t in trace_lines(predict(page, coarser)) if t.size * scale > 0.6 * _LARGEST)
+        large = (t for t in trace_lines(predict(page, coarser)) if t.size * scale > 0.8 * _LARGEST)
         found += ((trace, coarser) for trace in large)
         coarser /= _COARSER
     return Layout(find_blocks(_best_of_each(found, scale), maps), _sideways_share(maps))
@@ -72,7 +72,7 @@ def _best_of_each(found: list[tuple[Trace, float]], main_scale: float) -> list[T
     def misfit(trace: Trace, scale: float) -> float:
         if scale == main_scale and _SMALLEST <= trace.size * scale <= _LARGEST:
             # A crumb of a large letter can look like a small line.
-            return 0 if trace.certainty > 0.8 and trace.width > 2 * trace.size else 2
+            return 0 if trace.width > 8 * trace.size else 1 + (1 - trace.certainty)
         return (
             0.01 + abs(math.log(trace.size * scale / LETTER)) + 4 * max(0, 0.85 - trace.certainty)
         )

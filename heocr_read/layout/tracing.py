@@ -77,9 +77,9 @@ def trace_lines(maps: Maps) -> list[Trace]:
     return [
         Trace(
             maps.to_page(_curve(knots[firsts[n] :][: knot_counts[n]], left[n], left[n] + width[n])),
-            size[n] / maps.scale[1],
-            mass[n] / area[n],
-            inverted[n] > 0,
+            float(size[n] / maps.scale[1]),
+            float(mass[n] / area[n]),
+            bool(inverted[n] > 0),
         )
         for n in np.flatnonzero(is_line)
     ]

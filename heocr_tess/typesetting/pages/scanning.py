@@ -43,7 +43,7 @@ def bent(ink: Pixels, shift: Shift) -> Pixels:
         *((np.arange(n) + 0.5) * side / n for n, side in zip(cells, (width, height), strict=True))
     )
     dx, dy = (cv2.resize(part.astype(np.float32), (width, height)) for part in shift(x, y))
-    rows, columns = np.indices(ink.shape, np.float32, sparse=True)
+    rows, columns = np.indices((height, width), np.float32)
     return cv2.remap(ink, columns + dx, rows + dy, cv2.INTER_LINEAR)
 
 
