@@ -41,7 +41,7 @@ class Trace:
         """One line from this and the part to its right."""
         shares = np.array([self.width, other.width]) / (self.width + other.width)
         middle = np.vstack([self.middle[:-1], other.middle[1:]])
-        size, certainty = shares @ [(part.size, part.certainty) for part in (self, other)]
+        size, certainty = (shares @ [(t.size, t.certainty) for t in (self, other)]).tolist()
         return Trace(middle[middle[:, 0].argsort()], size, certainty, self.inverted)
 
     def strip(self) -> Strip:
