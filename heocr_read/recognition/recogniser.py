@@ -10,6 +10,7 @@ import numpy as np
 from heocr_base.errors import InputError
 from heocr_base.images import Pixels
 from heocr_read.model import Model
+from heocr_read.model.alphabet import Alphabet
 from heocr_read.model.ctc import log_likelihoods
 from heocr_read.recognition import decoding, program
 from heocr_read.recognition.language_model import LanguageModel
@@ -41,6 +42,11 @@ class Recogniser:
         self._literal = language is None
         if self._network and language:
             self._search = Search(self._network.model.alphabet, language)
+
+    @property
+    def alphabet(self) -> Alphabet | None:
+        """What the codes of `Recognition.probabilities` stand for, if the model runs in process."""
+        return self._network.model.alphabet if self._network else None
 
     def recognise(self, crops: Sequence[Pixels]) -> list[Recognition]:
         if not self._network:

@@ -83,13 +83,18 @@ def _tidied(text: str, details: np.ndarray, marks: Marks) -> tuple[str, np.ndarr
     return tidy, details[sources]
 
 
+def ink_gaps(crop: Pixels) -> tuple[np.ndarray, np.ndarray]:
+    """Where each run of columns with no ink at the letters' height starts, and where it ends."""
+    darkest = crop[round(0.27 * len(crop)) : round(0.72 * len(crop)) + 1].min(axis=0)
+    is_ink = darkest < (int(darkest.min()) + int(darkest.max())) / 2
+    changes = np.flatnonzero(np.diff(is_ink, prepend=True, append=True))
+    return changes[::2], changes[1::2]
+
+
 def _edges(positions: np.ndarray, spans: list[tuple[int, int]], crop: Pixels) -> np.ndarray:
     """Each word's left and right edge as shares of the width: the ink's, by the widest gaps."""
     height, width = crop.shape
-    darkest = crop[round(0.27 * height) : round(0.72 * height) + 1].min(axis=0)
-    is_ink = darkest < (int(darkest.min()) + int(darkest.max())) / 2
-    changes = np.flatnonzero(np.diff(is_ink, prepend=True, append=True))
-    starts, ends = changes[::2], changes[1::2]  # Of the gaps.
+    starts, ends = ink_gaps(crop)
     # The network gives a character at about its middle or later.
     firsts = positions[[start for start, _ in spans]] * width
     lasts = positions[[end - 1 for _, end in spans]] * width
