@@ -10,7 +10,10 @@ from heocr_base.parallel import cores
 
 SECTIONS = [
     "model",
+    "layout",
     "reader",
+    "reader_speed",
+    "language",
     "aligner",
     "commands",
     "fidelity",

@@ -1,4 +1,4 @@
-"""Characters that the PyTorch network reads as lstmeval does, on worn typeset lines."""
+"""Characters read in process as lstmeval and `tesseract` read them, on worn typeset lines."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,13 +7,17 @@ from pathlib import Path
 from benchmarks.harness import Figure, best_heb, book_lines, unseen_text
 from benchmarks.same_noise import SameNoise
 from heocr_base import images, tesseract
+from heocr_read.document import text_of
 from heocr_read.model import Model
+from heocr_read.recognition import program
+from heocr_read.recognition.recogniser import Recogniser
 from heocr_tess.scoring.metrics import Errors
 from heocr_tess.training.engines.pytorch.machine import machine
 from heocr_tess.training.engines.pytorch.network import Network
 from heocr_tess.training.engines.pytorch.scorer import scoring
 from heocr_tess.training.lstmeval import EvaluationSet
 from heocr_tess.training.samples import LineChecker
+from truth_order import from_truth_order, normalise
 
 HALF = 100  # A set of twice as many lines is packed in two files.
 
@@ -44,6 +48,17 @@ def measure(folder: Path) -> Iterator[Figure]:
         yield Figure(
             f"{base.stem}, given lstmeval's noise", _agreement(theirs, exact), "%", least=99.5
         )
+
+    crops = list(map(images.read_grey, sorted(lines.glob("*.png"))))
+    for model_file in map(tesseract.find_model, ("heocr_print", "heb", best_heb())):
+        theirs = [
+            text_of(line.words) for line in program.read_lines(crops, model_file, literal=True)
+        ]
+        ours = [
+            normalise(from_truth_order(line.label))
+            for line in Recogniser(model_file).recognise(crops)
+        ]
+        yield Figure(f"{model_file.stem}, as read does", _agreement(theirs, ours), "%", least=99.5)
 
 
 def _agreement(theirs: list[str], ours: list[str]) -> float:

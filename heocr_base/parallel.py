@@ -1,6 +1,7 @@
 """Work spread over all cores, with progress on a terminal and none in a pipe."""
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -38,7 +39,8 @@ def each(
                     yield pending.popleft().result()
                     bar.update()
         finally:
-            pool.shutdown(cancel_futures=True)
+            # An exit must not wait for a page that takes seconds; other errors may.
+            pool.shutdown(wait=not isinstance(sys.exception(), SystemExit), cancel_futures=True)
 
 
 def chunks(items: Sequence[Item], size: int) -> list[Sequence[Item]]:

@@ -174,11 +174,12 @@ def _crop(page: Pyramid, trace: Trace) -> Pixels:
     """The line straightened, black on white, and evenly lit along its length."""
     strip = trace.strip()
     crop = strip.cut(*page.level(CROP_HEIGHT / (strip.above + strip.below)), CROP_HEIGHT)
-    crop = ~crop if trace.inverted else crop
-    lightest = cv2.dilate(crop[::3].max(axis=0, keepdims=True), np.ones((1, 9), np.uint8))
-    paper = cv2.blur(lightest, (CROP_HEIGHT // 2, 1))
+    darkest, paper, lightest = np.percentile(crop[::2, ::2], (0.5, 50, 99.5))
+    crop = ~crop if lightest - paper > 2 * (paper - darkest) else crop
+    peaks = cv2.dilate(crop[::3].max(axis=0, keepdims=True), np.ones((1, 9), np.uint8))
+    light = cv2.blur(peaks, (CROP_HEIGHT // 2, 1))
     return cv2.divide(
-        crop, np.repeat(np.maximum(paper, 1), CROP_HEIGHT, axis=0), scale=int(paper.max())
+        crop, np.repeat(np.maximum(light, 1), CROP_HEIGHT, axis=0), scale=int(light.max())
     )
 
 

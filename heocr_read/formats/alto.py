@@ -14,6 +14,7 @@ from heocr_read.formats.common import DrawnLine, DrawnPage
 NAMESPACE = "http://www.loc.gov/standards/alto/ns-v4#"
 SCHEMA = "http://www.loc.gov/standards/alto/v4/alto-4-2.xsd"
 E = ElementMaker(namespace=NAMESPACE, nsmap={None: NAMESPACE, "xsi": common.XSI})
+_DOUBTFUL = "doubtful"
 _PLACE = ("HPOS", "VPOS", "WIDTH", "HEIGHT")
 
 
@@ -23,7 +24,8 @@ def write(pages: Iterable[Page], file: BinaryIO, image: str | None = None) -> No
     first = next(pages)
     name = E.fileName(common.xml_text(image or first.image.path.name))
     description = E.Description(E.MeasurementUnit("pixel"), E.sourceImageInformation(name))
-    E.alto({common.SCHEMA_LOCATION: f"{NAMESPACE} {SCHEMA}"}, description, layout := E.Layout())
+    tags, layout = E.Tags(E.OtherTag(ID=_DOUBTFUL, LABEL=_DOUBTFUL)), E.Layout()
+    E.alto({common.SCHEMA_LOCATION: f"{NAMESPACE} {SCHEMA}"}, description, tags, layout)
     numbered = enumerate(chain([first], pages), 1)
     common.write_streamed(layout, (_page(page, number, ids) for number, page in numbered), file)
 
@@ -46,6 +48,8 @@ def _line(line: Line, size: tuple[int, int], ids: Iterator[str]) -> etree._Eleme
     shape = E.Shape(E.Polygon(POINTS=common.points_text(line.polygon, size, " ")))
     baseline = common.points_text(line.baseline, size, " ")
     element = E.TextLine(shape, ID=next(ids), BASELINE=baseline, **_place(line.box))
+    if line.doubtful:
+        element.set("TAGREFS", _DOUBTFUL)
     for position, word in enumerate(line.words):
         element.extend([E.SP()] * bool(position))
         text, confidence = common.xml_text(word.text), f"{word.confidence / 100:.2f}"

@@ -42,7 +42,10 @@ def _page(page: Page, number: int) -> etree._Element:
 
 
 def _line(line: Line) -> etree._Element:
-    element = E.span(_attributes("ocr_line", line.box), _WRITING[line.right_to_left])
+    element = E.span(
+        _attributes("ocr_line", line.box, "; x_doubtful 1" * line.doubtful),
+        _WRITING[line.right_to_left],
+    )
     for word in line.words:
         attributes = _attributes("ocrx_word", word.box, f"; x_wconf {word.confidence:.0f}")
         element.append(E.span(attributes, common.xml_text(word.text)))

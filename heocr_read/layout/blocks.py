@@ -23,12 +23,8 @@ def find_blocks(traces: Sequence[Trace], maps: Maps) -> list[Rows]:
     lines = _Lines(traces)
     links = lines.column_links(maps)
     column = _groups(len(traces), links)
-    neighbours, votes = lines.row_neighbours(maps), defaultdict(list)
-    for left, right, score in neighbours:
-        votes[column[left], column[right]].append(score)
-    # Two columns are read across or not as a whole, so one doubtful gap decides nothing.
-    across = [(a, b) for a, b, _ in neighbours if np.mean(votes[column[a], column[b]]) > 0.5]
-    block = _groups(len(traces), links + across)
+    neighbours = lines.row_neighbours(maps)
+    block = _read_across(column, neighbours)
     row = _groups(len(traces), ((a, b) for a, b, _ in neighbours if block[a] == block[b]))
     members: dict[int, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
     for number in np.argsort(lines.left).tolist():
@@ -40,6 +36,26 @@ def find_blocks(traces: Sequence[Trace], maps: Maps) -> list[Rows]:
         ]
         for rows in members.values()
     ]
+
+
+def _read_across(column: list[int], neighbours: list[tuple[int, int, float]]) -> list[int]:
+    """For each line its block: its column, joined to those with which it is read row by row.
+
+    All the gaps between two blocks vote, so a doubtful gap or a stray word decides nothing.
+    """
+    block = np.array(column)
+    left, right, scores = np.reshape(neighbours, (-1, 3)).T
+    left, right = left.astype(int), right.astype(int)
+    for pair in np.argsort(-scores)[: np.count_nonzero(scores > 0.5)]:
+        one, other = block[left[pair]], block[right[pair]]
+        if one != other:
+            ends = block[left], block[right]
+            between = ((ends[0] == one) & (ends[1] == other)) | (
+                (ends[0] == other) & (ends[1] == one)
+            )
+            if scores[between].mean() > 0.5:
+                block[block == other] = one
+    return block.tolist()
 
 
 def skew_of(traces: Sequence[Trace]) -> float:
@@ -180,7 +196,7 @@ def _mended(cells: list[Trace]) -> list[Trace]:
     row = cells[:1]
     for cell in cells[1:]:
         last = row[-1]
-        alike = 0.72 < cell.size / last.size < 1.4 and cell.inverted == last.inverted
+        alike = 0.72 < cell.size / last.size < 1.4
         if alike and cell.left - last.right < _WIDEST_SPACE * min(cell.size, last.size):
             row[-1] = last.joined(cell)
         else:

@@ -27,7 +27,6 @@ class Channel(IntEnum):
     COLUMN = 1  # Between two successive lines of one column.
     ROW = 2  # Along a line, and on to the next cell of its row.
     SIDEWAYS = 3  # Along a line that runs up or down the page.
-    INVERTED = 4  # Along a line of white type on black.
 
 
 @dataclass(frozen=True)

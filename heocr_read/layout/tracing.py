@@ -20,7 +20,6 @@ class Trace:
     middle: np.ndarray  # Rows of x and y, from the left.
     size: float  # The height of its letters.
     certainty: float  # From 0 to 1.
-    inverted: bool
 
     @property
     def left(self) -> float:
@@ -42,7 +41,7 @@ class Trace:
         shares = np.array([self.width, other.width]) / (self.width + other.width)
         middle = np.vstack([self.middle[:-1], other.middle[1:]])
         size, certainty = (shares @ [(t.size, t.certainty) for t in (self, other)]).tolist()
-        return Trace(middle[middle[:, 0].argsort()], size, certainty, self.inverted)
+        return Trace(middle[middle[:, 0].argsort()], size, certainty)
 
     def strip(self) -> Strip:
         chord = self.middle[-1] - self.middle[0]
@@ -63,10 +62,7 @@ def trace_lines(maps: Maps) -> list[Trace]:
     part, weight = labels[y, x] - 1, 1 / (1 + np.exp(-maps.band[y, x]))
     left, _, width, _, area = stats[1:].T
     mass = np.bincount(part, weight)
-    log_size, inverted = (
-        np.bincount(part, weight * maps.channels[channel][y // 2, x // 2]) / mass
-        for channel in (Channel.SIZE, Channel.INVERTED)
-    )
+    log_size = np.bincount(part, weight * maps.channels[Channel.SIZE][y // 2, x // 2]) / mass
     size = LETTER * np.exp(log_size)
     knot_counts = np.maximum(1, np.rint(width / (_KNOT_SPACING * size))).astype(int)
     firsts = knot_counts.cumsum() - knot_counts
@@ -79,7 +75,6 @@ def trace_lines(maps: Maps) -> list[Trace]:
             maps.to_page(_curve(knots[firsts[n] :][: knot_counts[n]], left[n], left[n] + width[n])),
             float(size[n] / maps.scale[1]),
             float(mass[n] / area[n]),
-            bool(inverted[n] > 0),
         )
         for n in np.flatnonzero(is_line)
     ]

@@ -6,6 +6,7 @@ import logging
 import os
 import signal
 import sys
+import threading
 from collections.abc import Callable
 from types import FrameType
 
@@ -41,6 +42,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
 for name, command in _COMMANDS.items():
     app.command(name)(command)
 
+_SECONDS_TO_TIDY_UP = 1.2
 _REMEDIES = {
     errno.ENOSPC: "Free some space and run again; finished work is kept.",
     errno.EACCES: "Choose a place that you may use.",
@@ -76,6 +78,10 @@ def main() -> None:
 def _interrupt(number: int, frame: FrameType | None) -> None:
     tesseract.stop_all()
     print("\nInterrupted. Run the same command again to resume.", file=sys.stderr)
+    # Threads and libraries cannot be interrupted, so a tidy exit is given only so long.
+    deadline = threading.Timer(_SECONDS_TO_TIDY_UP, os._exit, [128 + number])
+    deadline.daemon = True
+    deadline.start()
     sys.exit(128 + number)
 
 

@@ -45,7 +45,10 @@ def test_help_and_doctor_load_nothing_slow():
 
 def test_a_missing_tool_is_named_with_its_remedy(book, tmp_path):
     assert "MISSING tesseract" in cli("doctor", PATH=str(tmp_path), status=3).stdout
-    assert "apt install tesseract-ocr" in cli("read", book, PATH=str(tmp_path), status=3).stderr
+    assert (
+        "apt install tesseract-ocr"
+        in cli("read", book, "--no-prepare", PATH=str(tmp_path), status=3).stderr
+    )
 
 
 def test_without_the_fast_extra_only_that_engine_is_missing(aligned, poor_base, tmp_path):
@@ -123,6 +126,22 @@ def test_a_stopped_alignment_ends_as_an_unbroken_one(book, text, aligned, tmp_pa
     assert run(*command).stderr == ""  # No progress in a pipe.
     assert (records(tmp_path), labels(tmp_path)) == (records(aligned), labels(aligned))
     assert not list(tmp_path.rglob("*.partial")) and not (tmp_path / "corrections.jsonl").exists()
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_does_not_wait_for_the_page_in_hand(book, tmp_path, stop):
+    endless = (
+        "import time, pathlib, heocr_read; from heocr_tess.commands import main; "
+        "heocr_read.Reader.read = lambda *_: (pathlib.Path('begun').touch(), time.sleep(600)); "
+        "main()"
+    )
+    command = [sys.executable, "-c", endless, "read", book, "--out", "book.txt"]
+    process = subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL)
+    while not (tmp_path / "begun").exists():
+        time.sleep(0.01)
+    process.send_signal(stop)
+    assert process.wait(60) == 128 + stop
+    assert [path.name for path in tmp_path.iterdir()] == ["begun"]
 
 
 def test_a_disk_that_fills_up_is_named_and_nothing_is_half_written(tmp_path):

@@ -1,14 +1,21 @@
+import shutil
+from dataclasses import replace
+from random import Random
+
+import numpy as np
+import pytest
 import regex
 from support import cli, labels
 
 from heocr_tess.demo import STORY
 from heocr_tess.scoring.evaluate import evaluate
-from heocr_tess.typesetting.catalogue import Role
+from heocr_tess.typesetting.catalogue import Role, faces_in, font_files
 from heocr_tess.typesetting.compose import CHARACTERS
-from heocr_tess.typesetting.copytext import Copy
+from heocr_tess.typesetting.copytext import Copy, genre_of
 from heocr_tess.typesetting.faces import typefaces
 from heocr_tess.typesetting.lines import Typesetter
-from truth_order import is_pointed, normalise
+from heocr_tess.typesetting.wear import Wear, scanned
+from truth_order import is_accented, is_pointed, normalise
 
 COPY = Copy([STORY.read_text("utf-8"), "слово ☃ \u05b8מלה"])
 
@@ -48,3 +55,43 @@ def test_stock_tesseract_agrees_with_clean_labels(tmp_path):
 def test_synth_leaves_a_users_record_alone(tmp_path):
     (tmp_path / "synth.json").write_text('{"mine": 1}')
     assert "already holds synth.json" in cli("synth", STORY, "--out", tmp_path, status=2).stderr
+
+
+def test_faces_are_known_by_family_and_a_folder_adds_to_them(tmp_path):
+    installed = font_files()
+    shutil.copy(installed["Arimo-Regular"], tmp_path / "Arimo[wght].ttf")
+    shutil.copy(installed["LinuxBiolinum-Regular"], tmp_path / "mine.otf")
+    assert faces_in([tmp_path]).keys() == {"Arimo-Regular", "LinuxBiolinum-Regular"}
+    for role in Role:
+        names = {face.path.name for face in typefaces(role, (tmp_path,)).book}
+        assert ("mine.otf" in names) == (role == Role.TRAIN)
+    (empty := tmp_path / "empty").mkdir()
+    arguments = "synth", STORY, "--out", tmp_path / "out", "--count", 3, "--fonts"
+    assert "holds no Hebrew font" in cli(*arguments, empty, status=2).stderr
+    assert "Wrote 3 lines" in cli(*arguments, tmp_path).stdout
+
+
+def test_wear_leaves_the_dashes_that_the_label_has():
+    clean = np.zeros((64, 90), np.uint8)
+    clean[30:32, 20:70] = 255
+    for seed in range(200):
+        rng = Random(seed)
+        wear = replace(Wear.random(rng, 1), specks=0, show_through=0, grain=0).sparing(2)
+        scan = scanned(clean, wear, rng)
+        assert np.median(scan) - scan.min() > 20
+
+
+@pytest.mark.parametrize(
+    ("text", "genre"),
+    [
+        (STORY.read_text("utf-8"), "modern"),
+        ('וכן כתב הרא"ש בפ"ק וז"ל דאין לסמוך על זה: ועי\' בש"ך ס"ק ג\':', "rabbinic"),
+        ("בְּרֵאשִׁ֖ית בָּרָ֣א אֱלֹהִ֑ים אֵ֥ת הַשָּׁמַ֖יִם וְאֵ֥ת הָאָֽרֶץ׃", "biblical"),
+        ("דער טאטע האט זיך אוועקגעזעצט, און ער איז איינגעשלאפן.", "yiddish"),
+    ],
+)
+def test_a_works_genre_is_told_and_typeset(text, genre):
+    assert genre_of(text) == genre
+    typesetter = Typesetter(Copy([text]), genre=genre)
+    labels = " ".join(typesetter.line(str(seed))[1] for seed in range(20))
+    assert is_accented(labels) == (genre == "biblical")

@@ -1,5 +1,9 @@
 """The order is right only if the real engine agrees."""
 
+from dataclasses import replace
+from random import Random
+
+import numpy as np
 import pytest
 from support import shaped, trimmed
 
@@ -9,6 +13,9 @@ from heocr_read.recognition import program
 from heocr_tess.training import lstmf
 from heocr_tess.training.job import Sample
 from heocr_tess.training.lstmeval import EvaluationSet
+from heocr_tess.typesetting.book import Design
+from heocr_tess.typesetting.catalogue import Role
+from heocr_tess.typesetting.compose import compose
 from truth_order import normalise
 
 LINES = [
@@ -53,6 +60,17 @@ def test_plain_tesseract_prints_reading_order(text):
     page = shaped(text, text, text)
     printed = program.page_text(page, tesseract.find_model("heocr_print")).splitlines()[0]
     assert normalise(printed.translate({0x200E: None})) == normalise(text)
+
+
+def test_plain_tesseract_prints_several_marks_and_the_joiner_in_our_order():
+    text = normalise("וַיָּבֹ֣אוּ יְרוּשָׁלַ֖\u034fִם אֶל־הַמֶּ֑לֶךְ׃")
+    model, printed = tesseract.find_model("heocr_print"), []
+    for seed in range(6):
+        style = replace(Design.random(seed, Role.TRAIN).style, space=0.6, emphasised=0, lamed=1)
+        line = ~compose(text, style, Random(0))[10:-8]
+        printed.append(program.page_text(np.pad(np.vstack([line] * 3), 30, "maximum"), model))
+    words = [word for page in printed for word in page.split()]
+    assert all(word in words for word in text.split())  # Exactly, with no normalising.
 
 
 def test_a_short_mixed_line_is_put_in_reading_order():

@@ -17,7 +17,7 @@ _CROPS_A_PAGE = 10
 _SUBPIXEL = 4  # Bits.
 _LEGIBLE = (2.6, 26)  # Letter heights in pixels. Lines outside them are left to another scale.
 # Paper just past a line's end is what keeps a narrow gutter open, so an error there counts more.
-_GUTTER_WEIGHT, _GUTTER_REACH = 5, 8
+_GUTTER_WEIGHT, _GUTTER_REACH = 14, 8
 
 
 class Examples:
@@ -53,15 +53,17 @@ class Examples:
         )
         negative = rng.random() < 0.025
         turn[:, :2] *= scale
-        targets = _targets(page, turn, (height, width), scale, turns % 2 == 1, negative)
+        targets = _targets(page, turn, (height, width), scale, turns % 2 == 1)
         return (-pixels if negative else pixels)[None], *targets
 
     def _centre(self, page: TypesetPage, extent: np.ndarray) -> np.ndarray:
-        """Mostly near a line's end, where the hard cases are, and with little beyond the page."""
+        """Mostly near a line's end, and often a commentary's first, where the hard cases are."""
         rng, size = self._rng, np.array(page.scan.shape[::-1])
         centre = size * (rng.random(), rng.random())
         if page.lines and rng.random() < 0.7:
-            end = rng.choice(page.middles)[rng.choice((0, -1))]
+            heads = [n for n, line in enumerate(page.lines) if line.anywhere]
+            line = rng.choice(heads if heads and rng.random() < 0.45 else range(len(page.lines)))
+            end = page.middles[line, rng.choice((0, -1))]
             centre = end + extent * (rng.uniform(-0.4, 0.4), rng.uniform(-0.4, 0.4))
         edge = np.minimum(0.43 * extent, size / 2)
         return np.clip(centre, edge, size - edge)
@@ -73,7 +75,6 @@ def _targets(
     shape: tuple[int, int],
     scale: float,
     sideways: bool,
-    negative: bool,
 ) -> tuple[np.ndarray, ...]:
     half = shape[0] // 2, shape[1] // 2
 
@@ -106,7 +107,6 @@ def _targets(
             fill(legible, 2 * body, 0)
         fill(channels[Channel.SIZE], body, math.log(line.size * scale / LETTER))
         fill(channels[Channel.ROW], body, 1)
-        fill(channels[Channel.INVERTED], body, line.inverted != negative)
         fill(weights[Channel.SIZE], body, 1)
     if not sideways:
         for polygon in placed(
@@ -120,10 +120,11 @@ def _targets(
     between = cv2.morphologyEx(on_lines, cv2.MORPH_CLOSE, np.ones((15, 1), np.uint8)) - on_lines
     weights[Channel.COLUMN] = 0.2 + between * (3.5 - 2.7 * channels[Channel.COLUMN])
     along = cv2.morphologyEx(on_lines, cv2.MORPH_CLOSE, np.ones((1, 61), np.uint8)) - on_lines
-    weights[Channel.ROW] = 0.4 + 3 * np.maximum(along, channels[Channel.ROW] - on_lines)
-    weights[Channel.SIDEWAYS], weights[Channel.INVERTED] = 0.3, 0.3 * on_lines
+    weights[Channel.ROW] = 0.6 + 3 * np.maximum(along, channels[Channel.ROW] - on_lines)
+    weights[Channel.SIDEWAYS] = 0.3
     beside = cv2.dilate(band, np.ones((1, 2 * _GUTTER_REACH + 1), np.uint8))
     beside -= cv2.dilate(band, np.ones((3, 3), np.uint8)).clip(None, beside)
     ends = band * (1 - cv2.blur(band, (4 * _GUTTER_REACH + 1, 1))).clip(0.2, 0.7)
-    band_weights = legible * (0.6 + _GUTTER_WEIGHT * beside + 4 * ends)
+    gutters = cv2.morphologyEx(band, cv2.MORPH_CLOSE, np.ones((1, 3 * _GUTTER_REACH + 1), np.uint8))
+    band_weights = legible * (0.7 + beside * (3 + _GUTTER_WEIGHT * gutters) + 4 * ends)
     return band[None], band_weights[None], channels, weights

@@ -219,7 +219,7 @@ def labelled_map(sheet: Sheet, area: Area) -> float:
 
 def boxed(sheet: Sheet, area: Area) -> float:
     """An advertisement in a frame, or a band of white type on black."""
-    inset, first = sheet.size * sheet.rng.uniform(0.7, 2), len(sheet.lines)
+    inset = sheet.size * sheet.rng.uniform(0.5, 2)
     inner = Area(area.left + inset, area.top + inset, area.right - inset, area.bottom - inset)
     bottom = sheet.rng.choice((heading, title, prose.paragraphs))(sheet, inner)
     box = area._replace(bottom=max(bottom, inner.top) + inset)
@@ -227,8 +227,6 @@ def boxed(sheet: Sheet, area: Area) -> float:
         pictures.frame(sheet, box)
         return box.bottom
     pictures.invert(sheet, box)
-    for line in sheet.lines[first:]:
-        line.inverted = True
     return box.bottom
 
 

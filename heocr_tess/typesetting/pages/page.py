@@ -54,6 +54,9 @@ def typeset_page(setter: Typesetter, seed: str, size: float = 12) -> TypesetPage
     _deface(sheet, margin)
     if rng.random() < 0.02:  # A blank page, through which the other side may show.
         sheet.ink[:], sheet.lines = 0, []
+    elif rng.random() < 0.035:
+        pictures.photograph(sheet, Area(0, 0, shape[1], shape[0]))
+        sheet.lines = []
     if english:
         sheet.ink = sheet.ink[:, ::-1].copy()
         for line in sheet.lines:
@@ -88,6 +91,9 @@ def _fill_leaf(sheet: Sheet, area: Area) -> None:
     rng, size = sheet.rng, sheet.size
     if sheet.happens(0.07):
         display.title(sheet, area)
+        return
+    if sheet.happens(0.05):
+        display.captioned_picture(sheet, area)
         return
     if sheet.happens(0.6):
         area = area._replace(top=display.running_head(sheet, area) + size * rng.uniform(0.4, 3))
@@ -131,6 +137,12 @@ def _newspaper(sheet: Sheet, area: Area) -> float:
     return prose.columns(sheet, area._replace(top=top), _stack) if top < area.bottom else top
 
 
+def _short_columns(sheet: Sheet, area: Area) -> float:
+    """Only a few lines show such a gutter, which makes it the hardest to see."""
+    bottom = area.top + sheet.body.pitch * sheet.rng.randint(4, 7)
+    return prose.columns(sheet, area._replace(bottom=min(area.bottom, bottom)))
+
+
 def _other_type(sheet: Sheet, area: Area) -> float:
     """A quotation or an introduction, in its own type and often indented."""
     inset = area.width * sheet.rng.choice((0, 0.06, 0.12))
@@ -145,6 +157,8 @@ def _deface(sheet: Sheet, margin: float) -> None:
     for _ in range(sheet.rng.choice((0, 0, 0, 1, 3))):
         left = sheet.rng.choice((0, width - margin, sheet.rng.uniform(0, width)))
         pictures.handwriting(sheet, Area(left, 0, left + margin * sheet.rng.uniform(1, 3), height))
+    if sheet.happens(0.2):
+        pictures.dust(sheet)
     if sheet.happens(0.12):
         pictures.underlines(sheet)
 
@@ -154,20 +168,21 @@ _LAYOUTS: list[tuple[Layout, float, float]] = [
     (prose.paragraphs, 22, 0),
     (_other_type, 6, 0),
     (prose.columns, 14, 32),
-    (prose.commentaries, 22, 48),
+    (prose.commentaries, 34, 48),
+    (_short_columns, 7, 32),
     (prose.with_margin_notes, 10, 34),
     (prose.round_a_picture, 1.5, 34),
-    (prose.typewritten, 3.5, 26),
+    (prose.typewritten, 4.5, 26),
     (_newspaper, 5, 48),
     (display.heading, 16, 0),
     (display.verse, 6, 14),
     (display.hemistichs, 3, 28),
     (display.table, 5, 24),
-    (display.contents, 4, 22),
+    (display.contents, 5, 22),
     (display.numbered_list, 3, 16),
     (display.captioned_picture, 6, 0),
     (display.labelled_map, 1.5, 20),
-    (display.boxed, 6, 12),
+    (display.boxed, 8, 12),
     (pictures.ornament, 4, 0),
 ]
 _HELD_OUT: list[tuple[Layout, float, float]] = [(display.dialogue, 8, 20), (display.letter, 8, 20)]

@@ -36,7 +36,7 @@ def erase(sheet: Sheet, area: Area) -> None:
 
 def invert(sheet: Sheet, area: Area) -> None:
     view = _view(sheet, area)
-    view[:] = (255 - view) * sheet.rng.uniform(0.7, 1)
+    view[:] = (255 - view) * min(1, sheet.rng.uniform(0.7, 1.3))
 
 
 def photograph(sheet: Sheet, area: Area) -> None:
@@ -44,17 +44,17 @@ def photograph(sheet: Sheet, area: Area) -> None:
     rng, view = sheet.rng, _view(sheet, area)
     if min(view.shape) < 2:
         return
-    tone = np.full(view.shape, rng.uniform(0.25, 0.9), np.float32)
+    tone = np.full(view.shape, rng.uniform(0.15, 0.85), np.float32)
     for _ in range(3):
-        cell = sheet.size * rng.choice((0.3, 0.6, 1, 3, 8))
+        cell = sheet.size * rng.choice((0.3, 0.6, 1, 3, 8, 8, 16, 16))
         small = noise((2 + int(len(view) / cell), 2 + int(view.shape[1] / cell)), 0, rng)
         tone += cv2.resize(small, view.shape[::-1], interpolation=cv2.INTER_CUBIC) * rng.uniform(
             0, 0.25
         )
     y, x = np.ogrid[: len(view), : view.shape[1]]
     wave, angle = (
-        6.28 / rng.uniform(2.5, 0.8 * sheet.size + 3),
-        rng.choice((0, 0.78, 0.78, rng.uniform(0, 3))),
+        6.28 / (2.5 * (0.8 * sheet.size) ** rng.random()),
+        rng.choice((0, 0, 0.78, 0.78, rng.uniform(0, 3))),
     )
     along, across = (
         (x * np.float32(wave * np.cos(turn)) + y * np.float32(wave * np.sin(turn))).astype(
@@ -124,6 +124,21 @@ def handwriting(sheet: Sheet, area: Area) -> None:
         round(area.left),
         round(rng.uniform(area.top, area.bottom)),
     )
+
+
+def dust(sheet: Sheet) -> None:
+    """Specks in rough rows, as where the spacing material or the facing page has printed."""
+    rng, (height, width) = sheet.rng, sheet.ink.shape
+    for _ in range(rng.randint(2, 14)):
+        x, y, length = (
+            rng.uniform(0, width),
+            rng.uniform(0, height),
+            sheet.size * rng.uniform(1, 25),
+        )
+        for _ in range(rng.randint(3, 40)):
+            centre = round(x + rng.uniform(0, length)), round(rng.gauss(y, 0.3 * sheet.size))
+            axes = rng.choice((0, 0, 1, 1, 2)), rng.choice((0, 0, 1))
+            cv2.ellipse(sheet.ink, centre, axes, 0, 0, 360, (rng.randint(150, 255),), -1)
 
 
 def underlines(sheet: Sheet) -> None:

@@ -23,9 +23,10 @@ def paragraphs(
     rng, type_ = sheet.rng, type_ or sheet.body
     size, ragged = type_.size, sheet.happens(0.45 if sheet.mirrored else 0.02 if span else 0.15)
     ending: Align = "centre" if sheet.happens(0.35) and not ragged else "start"
-    indent = size * rng.choice((0, 1.5, 2.5, 4, -2)) * (area.width > 16 * size)
+    indent = size * rng.choice((0, 1.5, 2.5, 4, -2, -3)) * (area.width > 16 * size)
     opening, ends = rng.choice((0, 0, 0, 1.2, 1.45, 1.7, 2.6)), rng.choice((0.03, 0.1, 0.3))
     y, row, window = area.top + size / 2, rng.choice((0, 2)), 0.0
+    spacing = size * rng.choice((0, 0, 0, 0.5, 1.2))
     above: SetLine | None = None
     while y + size / 2 < area.bottom:
         left, right = span(y) if span else (area.left, area.right)
@@ -43,14 +44,14 @@ def paragraphs(
                 window = first[0].width + type_.space
         is_last = row > 0 and sheet.happens(ends)
         room = (right - left - sum(word.width + type_.space for word in first)) * (
-            rng.uniform(0.05, 0.85) if is_last else rng.choice((1, 1, 1, 0.9, 0.82))
+            rng.uniform(0.05, 0.85) if is_last else rng.choice((1, 1, 1, 1, 0.92, 0.85))
         )
         align = ending if is_last else "start" if ragged else "justify"
         words = first + type_.words(room)
         above = sheet.line(type_, words, (left, right), y, align, under=above, beside=initial)
         y, row = y + type_.pitch, 0 if is_last else row + 1
         window *= not is_last
-        y += is_last * (indent == 0) * rng.choice((0, 0, 0.3)) * size
+        y += is_last * spacing * rng.random()
     if above and ending == "centre" and not span and sheet.happens(0.4):
         sheet.line(
             type_, [type_.word()], (area.left, area.right), y, "end", under=above
@@ -85,14 +86,14 @@ def commentaries(sheet: Sheet, area: Area) -> float:
     gutter, height = size * rng.uniform(0.8, 2), area.bottom - area.top
     divide = area.left + area.width * rng.uniform(0.42, 0.58)
     inner = [area.left + area.width * rng.uniform(*shares) for shares in ((0.2, 0.36), (0.64, 0.8))]
-    opens = area.top + notes.pitch * rng.choice((0, 2, 4, 4, 4, rng.randint(3, 12)))
+    opens = area.top + notes.pitch * rng.choice((0, 3, 4, 4, 4, 4, 5, rng.randint(3, 12)))
     closes = max(opens + 3 * size, area.top + height * rng.uniform(0.35, 1.05))
     short, stops = rng.randrange(2), area.top + height * rng.uniform(0.4, 1.2)
     clear = notes.pitch * rng.uniform(0.45, 1.1)
 
     def edge(side: int, y: float) -> float:
         """Where a commentary meets its neighbour. Side 0 is the left one."""
-        if opens < y < closes + clear + size / 2:
+        if opens - (opens == area.top) < y < closes + clear + size / 2:
             return inner[side] + gutter * (side - 0.5)
         if side != short and y > stops + clear + size / 2:
             return area.left if side else area.right

@@ -64,12 +64,12 @@ def add_page_edges(ink: Pixels, facing: Pixels, margin: float, size: float, rng:
             side[:, :depth] = (rng.randint(120, 255) + 25 * noise((len(side), depth), 2, rng)).clip(
                 0, 255
             )
-        elif kind < 0.3:
+        elif kind < 0.36:
             streak = noise((len(side), 1), rng.choice((2, 14)), rng) * 90 + rng.uniform(50, 250)
             side[:, max(0, depth - rng.randint(1, 5)) : depth] = streak.clip(0, 255)
             inked = np.flatnonzero(facing.mean(axis=0) > 8)
-            if kind < 0.24 and len(side) == len(ink) and len(inked):
-                stubs = facing[:, inked[0] : inked[0] + round(size * rng.uniform(0.5, 3))]
+            if kind < 0.3 and len(side) == len(ink) and len(inked):
+                stubs = facing[:, inked[0] : inked[0] + round(size * rng.uniform(0.4, 2.5))]
                 stubs = cv2.resize(
                     stubs, (max(1, round(stubs.shape[1] * rng.uniform(0.4, 1))), len(stubs))
                 )

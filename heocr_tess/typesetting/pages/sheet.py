@@ -50,7 +50,6 @@ class SetLine:
     size: float  # The height of a letter.
     under: "SetLine | None" = None  # The line above it in the same column.
     beside: "SetLine | None" = None  # The cell before it in the same row.
-    inverted: bool = False
     anywhere: bool = False  # It opens a note or commentary, which has no one place in the order.
 
 

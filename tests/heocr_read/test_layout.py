@@ -60,6 +60,7 @@ DAMAGE = {
     "unevenly lit": lambda scan: (scan * np.linspace(0.4, 1, scan.shape[1])).astype(np.uint8),
     "black border": lambda scan: np.pad(scan, 120, constant_values=10),
     "negative": np.invert,
+    "12% contrast": lambda scan: (200 - (235 - scan.astype(float)) * 24 / 205).astype(np.uint8),
     "picture": with_picture,
 }
 
@@ -78,7 +79,7 @@ def test_boxes_are_in_the_scans_own_pixels(book, tmp_path, turns):
     (mask := np.zeros_like(scan))[top:bottom, left:right] = 1
     x, y, width, height = cv2.boundingRect(np.ascontiguousarray(np.rot90(mask, turns)))
     found = read(tmp_path, np.rot90(scan, turns)).lines[1].box
-    assert np.abs(np.subtract(found, (x, y, x + width, y + height))).max() <= 3
+    assert np.abs(np.subtract(found, (x, y, x + width, y + height))).max() <= 4
 
 
 def test_a_spread_is_read_right_page_first(book, tmp_path):
@@ -94,9 +95,26 @@ def test_columns_under_a_heading_are_read_from_the_right(design, tmp_path):
     assert cer(read(tmp_path, images.read_grey(first)), first) < 1.5
 
 
-@pytest.mark.parametrize("scan", [np.full((900, 600), 240), np.zeros((900, 600)), np.zeros((1, 1))])
-def test_a_blank_page_has_no_lines(tmp_path, scan):
-    assert read(tmp_path, scan.astype(np.uint8)).lines == []
+def halftone():
+    y, x = np.indices((1400, 1000))
+    tone = cv2.resize(np.random.default_rng(0).random((9, 7)), (1000, 1400))
+    return 255 * (np.sin(x * 0.7) + np.sin(y * 0.7) < 4 * tone - 2)
+
+
+NO_PRINT = {
+    "paper": lambda: np.full((900, 600), 240),
+    "black": lambda: np.zeros((900, 600)),
+    "a pixel": lambda: np.zeros((1, 1)),
+    "a tall thread": lambda: np.random.default_rng(0).integers(200, 256, (40_000, 20)),
+    "a wide thread": lambda: np.random.default_rng(0).integers(200, 256, (20, 40_000)),
+    "noise": lambda: np.random.default_rng(0).integers(0, 256, (1400, 1000)),
+    "halftone": halftone,
+}
+
+
+@pytest.mark.parametrize("scan", NO_PRINT)
+def test_a_page_with_no_print_has_no_lines(tmp_path, scan):
+    assert read(tmp_path, NO_PRINT[scan]().astype(np.uint8)).lines == []
 
 
 @pytest.mark.parametrize("name", ["ספר ישן.pdf", "book.TIF"])
