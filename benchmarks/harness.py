@@ -13,6 +13,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import psutil
 
 from alignment.transcription import find_texts, read_work
@@ -130,3 +131,13 @@ def book_lines(
 
 def cer(evaluation: dict[str, Any], part: str = "all") -> list[float]:
     return [model["slices"][part]["cer"] for model in evaluation["models"]]
+
+
+def logistic_regression(features: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
+    """By Newton's method."""
+    weights = np.zeros(features.shape[1])
+    for _ in range(30):
+        chances = 1 / (1 + np.exp(-features @ weights))
+        curvature = features.T * (chances * (1 - chances)) @ features + 1e-3 * np.eye(len(weights))
+        weights += np.linalg.solve(curvature, features.T @ (outcomes - chances))
+    return weights

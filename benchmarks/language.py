@@ -14,7 +14,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from alignment.transcription import find_texts, read_work
-from benchmarks.harness import DATA, Figure
+from benchmarks.harness import DATA, Figure, logistic_regression
 from heocr_base import tesseract
 from heocr_base.images import Pixels
 from heocr_base.parallel import chunks, each
@@ -142,13 +142,3 @@ def judged_words(
             ]
             features.append(words.word_features(line, spans)[::-1])
     return np.vstack(features), np.array(right)
-
-
-def logistic_regression(features: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
-    """By Newton's method."""
-    weights = np.zeros(features.shape[1])
-    for _ in range(30):
-        chances = 1 / (1 + np.exp(-features @ weights))
-        curvature = features.T * (chances * (1 - chances)) @ features + 1e-3 * np.eye(len(weights))
-        weights += np.linalg.solve(curvature, features.T @ (outcomes - chances))
-    return weights

@@ -2,16 +2,20 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import DATA, Figure, unseen_text
+from benchmarks.harness import DATA, Figure, logistic_regression, unseen_text
 from heocr_base import images
 from heocr_base.parallel import each
 from heocr_read import Line, Reader
+from heocr_read.layout import finder, mending
+from heocr_read.layout.neighbours import Lines
+from heocr_read.layout.pyramid import Pyramid
 from heocr_tess.scoring.metrics import percent
 from heocr_tess.typesetting.catalogue import Role
 from heocr_tess.typesetting.copytext import Copy
@@ -39,6 +43,10 @@ def measure(folder: Path) -> Iterator[Figure]:
         yield Figure(f"Typeset pages: {name}", share, "%", beside, least=least)
     yield Figure("Typeset pages: lines invented and not marked doubtful", total["invented"])
 
+    other = replace(setter, role=Role.SELECT)
+    odds = fitted_space_odds(typeset_page(other, f"select {n}", 16) for n in range(PAGES))
+    yield Figure("Pages on which spaces and gutters were fitted", PAGES, "", f"{odds.round(2)}")
+
     rng, halftone = np.random.default_rng(0), DATA / "cases/layout/halftone.png"
     scans = [rng.integers(0, 256, (3500, 2500), np.uint8), np.full((3500, 2500), 240, np.uint8)]
     scans += [images.read_grey(halftone)] if halftone.exists() else []
@@ -47,6 +55,26 @@ def measure(folder: Path) -> Iterator[Figure]:
         yield Figure(
             f"{name}: lines invented", count, "", f"{time.perf_counter() - start:.1f} s", most=0
         )
+
+
+def fitted_space_odds(pages: Iterable[TypesetPage]) -> np.ndarray:
+    """The regression that tells a space from a gutter, for the bundled network."""
+    features, are_spaces = [], []
+    for page in pages:
+        maps, traces = finder.at_best_scale(Pyramid(page.scan))
+        if traces and page.lines:
+            lines = Lines(traces)
+            pairs, found = mending.gap_features(lines, maps)
+            gaps = lines.across(*pairs.T)[:, 4]
+            features.append(found)
+            are_spaces += [
+                any(
+                    m[0, 0] < x < m[-1, 0] and abs(np.interp(x, *m.T) - y) < page.size / 2
+                    for m in page.middles
+                )
+                for x, y in gaps
+            ]
+    return logistic_regression(np.vstack(features), np.array(are_spaces))
 
 
 def tally(page: TypesetPage, found: Sequence[Line]) -> Counter[str]:
@@ -69,7 +97,7 @@ def tally(page: TypesetPage, found: Sequence[Line]) -> Counter[str]:
     counts, places = Counter[str](), []
     for line, (complete, _) in zip(page.lines, holders, strict=True):
         places.append(next((holder for holder in complete if rows_held[holder] == 1), None))
-        is_whole, is_long = places[-1] is not None, line.right - line.left > 4 * line.size
+        is_whole, is_long = places[-1] is not None, bool(line.right - line.left > 4 * line.size)
         counts.update(
             {"lines": 1, "whole": is_whole, "long": is_long, "long whole": is_whole and is_long}
         )

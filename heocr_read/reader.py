@@ -30,7 +30,7 @@ CROP_HEIGHT = 48  # The bundled model's own, so its lines are resampled only onc
 _SURE = 0.93  # Of the longest lines' characters. Below it, the page is tried upside down.
 _LINES_TRIED = 4
 # A line is doubtful under either. Clear print has over 0.9 and over 90.
-_LEAST_CERTAINTY, _LEAST_CONFIDENCE = 0.75, 50
+_LEAST_CERTAINTY, _LEAST_CONFIDENCE = 0.8, 50
 _TESSERACT_PADDING = 4
 
 
@@ -110,7 +110,9 @@ class Reader:
         longest = sorted(lines, key=lambda found: -found.crop.shape[1])[:_LINES_TRIED]
         upright = _certainty([found.recognition for found in longest if found.recognition])
         if longest and upright < _SURE:
-            turned = self.recogniser.recognise([found.crop[::-1, ::-1] for found in longest])
+            turned = self.recogniser.recognise(
+                [found.crop[::-1, ::-1] for found in longest], literal=True
+            )
             if (
                 1 - _certainty(turned) < 0.5 * (1 - upright)
                 and sum(len(line.label) for line in turned) > 8
@@ -151,9 +153,9 @@ class Reader:
         steps = 2 + len(strip.baseline) // 2
         baseline = _rounded(strip.points(np.linspace(0, 1, steps)))
         line = Line(_rounded(strip.outline(steps=steps)), baseline, block, words, right_to_left)
-        return replace(
-            line, doubtful=trace.certainty < _LEAST_CERTAINTY or line.confidence < _LEAST_CONFIDENCE
-        )
+        doubts = trace.certainty < _LEAST_CERTAINTY, line.confidence < _LEAST_CONFIDENCE
+        # What neither network takes for print is left to be counted as an unread area.
+        return replace(line, doubtful=any(doubts), words=[] if all(doubts) else words)
 
     def _as_tesseract_cut_it(self, scan: Pixels, reading: program.Reading) -> ReadLine:
         left, top, right, bottom = reading.box
@@ -174,7 +176,8 @@ def _crop(page: Pyramid, trace: Trace) -> Pixels:
     """The line straightened, black on white, and evenly lit along its length."""
     strip = trace.strip()
     crop = strip.cut(*page.level(CROP_HEIGHT / (strip.above + strip.below)), CROP_HEIGHT)
-    darkest, paper, lightest = np.percentile(crop[::2, ::2], (0.5, 50, 99.5))
+    counts = np.bincount(crop[::2, ::2].ravel()).cumsum()
+    darkest, paper, lightest = counts.searchsorted(counts[-1] * np.array([0.005, 0.5, 0.995]))
     crop = ~crop if lightest - paper > 2 * (paper - darkest) else crop
     peaks = cv2.dilate(crop[::3].max(axis=0, keepdims=True), np.ones((1, 9), np.uint8))
     light = cv2.blur(peaks, (CROP_HEIGHT // 2, 1))

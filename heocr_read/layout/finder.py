@@ -27,10 +27,9 @@ class Layout:
 
 def find_layout(page: Pyramid) -> Layout:
     """The page's level lines, grouped into blocks."""
-    limit = min(_MOST_ENLARGED, math.sqrt(_MOST_PIXELS / page.size))
-    maps, traces = _at_best_scale(page, limit)
+    (maps, traces), limit = at_best_scale(page), _finest_scale(page)
     scale, found = maps.scale[1], [(trace, maps.scale[1]) for trace in traces]
-    if any(trace.size * scale < _SMALLEST for trace in traces) and limit > 1.3 * scale:
+    if any(t.size * scale < _SMALLEST and _is_sure(t) for t in traces) and limit > 1.3 * scale:
         finer = min(limit, 2 * scale)
         found += ((trace, finer) for trace in trace_lines(predict(page, finer)))
     coarser = scale / _COARSER
@@ -41,14 +40,19 @@ def find_layout(page: Pyramid) -> Layout:
     return Layout(find_blocks(_best_of_each(found, scale), maps), _sideways_share(maps))
 
 
-def _at_best_scale(page: Pyramid, limit: float) -> tuple[Maps, list[Trace]]:
+def _finest_scale(page: Pyramid) -> float:
+    return min(_MOST_ENLARGED, math.sqrt(_MOST_PIXELS / page.size))
+
+
+def at_best_scale(page: Pyramid) -> tuple[Maps, list[Trace]]:
     """Starts from a glance, and rescales until the smaller of the common type suits the network."""
+    limit = _finest_scale(page)
     scale = min(limit, math.sqrt(_GLANCE / page.size))
     for attempt in range(3):
         maps = predict(page, scale)
         traces = trace_lines(maps)
-        if traces:
-            size = _usual_size(traces)
+        if sure := list(filter(_is_sure, traces)):
+            size = _usual_size(sure)
             low, high = _GOOD_SIZES
             wanted = scale if low < size * scale < high else min(limit, LETTER / size)
         else:  # The print may be too small to be seen at a glance.
@@ -57,6 +61,11 @@ def _at_best_scale(page: Pyramid, limit: float) -> tuple[Maps, list[Trace]]:
             break
         scale = wanted
     return maps, traces
+
+
+def _is_sure(trace: Trace) -> bool:
+    """Whether it is unlike the crumbs that dirt and pictures give."""
+    return trace.certainty > 0.75 and trace.width > 2.5 * trace.size
 
 
 def _usual_size(traces: list[Trace]) -> float:

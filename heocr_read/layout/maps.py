@@ -40,6 +40,12 @@ class Maps:
     def to_page(self, points: np.ndarray) -> np.ndarray:
         return (points - _MARGIN) / self.scale
 
+    def band_at(self, points: np.ndarray) -> np.ndarray:
+        """The band's values at these points of the page."""
+        last = np.subtract(self.band.shape[::-1], 1)
+        pixels = np.clip(points * self.scale + _MARGIN, 0, last).astype(int)
+        return self.band[pixels[..., 1], pixels[..., 0]]
+
     def at(self, channel: Channel, points: np.ndarray) -> np.ndarray:
         """The channel's values at these points of the page."""
         last = np.subtract(self.channels.shape[:0:-1], 1)

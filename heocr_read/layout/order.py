@@ -6,7 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from heocr_read.layout.blocks import Rows, skew_of
+from heocr_read.layout.blocks import Rows
+from heocr_read.layout.neighbours import skew_of
 
 _OVERHANG = 0.07  # Of a block's width: by so much a leaning column may reach past its gutter.
 _NARROW = 0.3  # Of its neighbour's width. Less is a margin's note or number, and no column.
@@ -58,6 +59,9 @@ def _box(number: int, rows: Rows, skew: float, direction: int) -> _Box:
 def _cut(boxes: list[_Box]) -> list[list[_Box]]:
     """Parts the boxes into two or more groups, in order."""
     sign = 1 if sum(box.direction for box in boxes) >= 0 else -1
+    head, *rest = _parted(boxes, [(box.top, box.bottom) for box in boxes])
+    if rest and _is_running_head(head, boxes):
+        return [head, [box for band in rest for box in band]]
     if len(columns := _columns(boxes)) > 1:
         return columns[::-sign]
     bands: list[list[_Box]] = []
@@ -83,6 +87,13 @@ def _cut(boxes: list[_Box]) -> list[list[_Box]]:
         (box for box in rivals if box is first or _is_above(box, first)), key=lambda box: box.top
     )
     return [[first], [box for box in boxes if box is not first]]
+
+
+def _is_running_head(band: list[_Box], boxes: list[_Box]) -> bool:
+    """Whether the band is one row with a page number, over a single page and not a spread."""
+    is_upright = _width(boxes) < max(box.bottom for box in boxes) - min(box.top for box in boxes)
+    is_row = all(box.bottom - box.top < 1.5 * box.size for box in band)
+    return is_upright and is_row and any(box.right - box.left < 3 * box.size for box in band)
 
 
 def _is_above(one: _Box, other: _Box) -> bool:

@@ -27,7 +27,10 @@ _MAX_SLOTS = 2_900_000  # Of four bytes: a check, a log-probability and a back-o
 _STEP = 1 / 16  # Nats, in which both are stored.
 _MASKS = (1 << BITS * np.arange(1, ORDER + 1, dtype=np.int64)) - 1
 _MIXERS = np.array([[0x9E3779B97F4A7C15], [0xC2B2AE3D27D4EB4F]], np.uint64)
-_UNKNOWN = -12.0  # The log-probability of a symbol that the text never had.
+# What is looked up for a gram: its last one to six symbols, then the one to five before its last.
+_SHIFTS = np.array([0] * ORDER + [BITS] * (ORDER - 1))[:, None]
+_KEY_MASKS = np.append(_MASKS, _MASKS[:-1])[:, None]
+_SHORTER_HISTORIES = np.append(0, _MASKS[:-2])[:, None]
 
 _SYMBOL_OF = np.zeros(0x10000, np.uint8)
 _SYMBOL_OF[list(map(ord, SYMBOLS))] = range(len(SYMBOLS))
@@ -140,15 +143,15 @@ def _hashed(keys: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _look_up(table: np.ndarray, grams: np.ndarray) -> np.ndarray:
-    keys = np.concatenate([grams & _MASKS[:, None], grams >> BITS & _MASKS[:-1, None]])
-    slots, checks = _hashed(keys.ravel(), len(table))
+    """The longest known n-gram's log-probability, with the back-off weights of the longer ones."""
+    slots, checks = _hashed((grams >> _SHIFTS & _KEY_MASKS).ravel(), len(table))
     found = table[slots]
-    entries = (found * (found >> 16 == checks)).max(axis=0).reshape(keys.shape)
+    found *= found >> 16 == checks
+    entries = np.maximum(*found).reshape(len(_SHIFTS), -1)
     # Where a line has only begun, its longer grams repeat its longest, and have no history.
-    has_history = grams >> BITS > np.append(0, _MASKS[:-2])[:, None]
-    scores = np.where(entries[0] > 0, (entries[0] >> 8 & 255) * -_STEP, _UNKNOWN)
-    for longer, history, counts in zip(entries[1:ORDER], entries[ORDER:], has_history, strict=True):
-        scores = np.where(
-            longer > 0, (longer >> 8 & 255) * -_STEP, scores - (history & 255) * counts * _STEP
-        )
-    return scores
+    backoffs = (entries[ORDER:] & 255) * (grams >> BITS > _SHORTER_HISTORIES)
+    owed = np.zeros((ORDER, len(grams)), np.int64)
+    owed[:-1] = backoffs[::-1].cumsum(axis=0)[::-1]
+    longest = ORDER - 1 - (entries[ORDER - 1 :: -1] > 0).argmax(axis=0)
+    costs = np.where(entries[:ORDER], entries[:ORDER] >> 8 & 255, 255) + owed
+    return costs[longest, np.arange(len(grams))] * -_STEP

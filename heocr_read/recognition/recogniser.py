@@ -48,7 +48,7 @@ class Recogniser:
         """What the codes of `Recognition.probabilities` stand for, if the model runs in process."""
         return self._network.model.alphabet if self._network else None
 
-    def recognise(self, crops: Sequence[Pixels]) -> list[Recognition]:
+    def recognise(self, crops: Sequence[Pixels], *, literal: bool = False) -> list[Recognition]:
         if not self._network:
             readings = program.read_lines(crops, self.path, literal=self._literal)
             return list(map(_from_words, readings, crops))
@@ -57,7 +57,7 @@ class Recogniser:
             self._network.model.alphabet.blank,
         )
         paths = [decoding.best_path(line, blank) for line in probabilities]
-        if self._search:
+        if self._search and not literal:
             paths = self._search.settled(probabilities, paths)
         return list(map(self._described, probabilities, paths))
 

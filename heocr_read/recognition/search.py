@@ -35,7 +35,8 @@ class Weights:
     harshest: float = 8.0  # The most nats that an unusual letter can cost.
     # Mean nats a letter. Between these a line is ever less like the language, and trusted less.
     strange: tuple[float, float] = (3.2, 4.2)
-    beam: float = 6.0  # Nats behind a line's best hypothesis.
+    beam: float = 5.0  # Nats behind a line's best hypothesis.
+    width: int = 6  # The most hypotheses kept for a line.
 
 
 class Search:
@@ -141,15 +142,17 @@ class Search:
             # Hypotheses that end alike have the same future, so they are summed into the best.
             state = (line << 32 | history) << BITS | symbol
             order = np.lexsort((-score, state))
-            firsts = np.flatnonzero(np.diff(state[order], prepend=-1))
+            firsts = np.flatnonzero(np.append(True, state[order[1:]] != state[order[:-1]]))
             score, kept = np.logaddexp.reduceat(score[order], firsts), order[firsts]
-            best = np.full(len(lattices), -np.inf)
-            np.maximum.at(best, line[kept], score)
-            close = score > best[line[kept]] - weights.beam
+            order = np.lexsort((-score, line[kept]))
+            score, kept = score[order], kept[order]
+            leader = line[kept].searchsorted(line[kept])
+            close = (score > score[leader] - weights.beam) & (
+                np.arange(len(kept)) < leader + weights.width
+            )
             score, kept = score[close], kept[close]
             line, history, last = line[kept], history[kept], symbol[kept]
-            leading = np.flatnonzero(score == best[line])
-            winners[line[leading]] = leading
+            winners[line] = line.searchsorted(line)
             trail.append((parent[kept], emitted[kept]))
         chosen = np.zeros((len(lattices), len(trail)), int)
         for step, (parent, emitted) in reversed(list(enumerate(trail))):

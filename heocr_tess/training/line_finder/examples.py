@@ -17,7 +17,7 @@ _CROPS_A_PAGE = 10
 _SUBPIXEL = 4  # Bits.
 _LEGIBLE = (2.6, 26)  # Letter heights in pixels. Lines outside them are left to another scale.
 # Paper just past a line's end is what keeps a narrow gutter open, so an error there counts more.
-_GUTTER_WEIGHT, _GUTTER_REACH = 14, 8
+_GUTTER_WEIGHT, _GUTTER_REACH = 7, 8
 
 
 class Examples:
@@ -126,5 +126,5 @@ def _targets(
     beside -= cv2.dilate(band, np.ones((3, 3), np.uint8)).clip(None, beside)
     ends = band * (1 - cv2.blur(band, (4 * _GUTTER_REACH + 1, 1))).clip(0.2, 0.7)
     gutters = cv2.morphologyEx(band, cv2.MORPH_CLOSE, np.ones((1, 3 * _GUTTER_REACH + 1), np.uint8))
-    band_weights = legible * (0.7 + beside * (3 + _GUTTER_WEIGHT * gutters) + 4 * ends)
+    band_weights = legible * (0.7 + beside * (2 + _GUTTER_WEIGHT * gutters) + 4 * ends)
     return band[None], band_weights[None], channels, weights

@@ -169,7 +169,7 @@ _LAYOUTS: list[tuple[Layout, float, float]] = [
     (_other_type, 6, 0),
     (prose.columns, 14, 32),
     (prose.commentaries, 34, 48),
-    (_short_columns, 7, 32),
+    (_short_columns, 3, 32),
     (prose.with_margin_notes, 10, 34),
     (prose.round_a_picture, 1.5, 34),
     (prose.typewritten, 4.5, 26),
@@ -183,7 +183,7 @@ _LAYOUTS: list[tuple[Layout, float, float]] = [
     (display.captioned_picture, 6, 0),
     (display.labelled_map, 1.5, 20),
     (display.boxed, 8, 12),
-    (pictures.ornament, 4, 0),
+    (pictures.ornament, 8, 0),
 ]
 _HELD_OUT: list[tuple[Layout, float, float]] = [(display.dialogue, 8, 20), (display.letter, 8, 20)]
 _SHORT = (display.boxed, display.heading, _other_type)

@@ -17,7 +17,7 @@ from heocr_tess.typesetting.lines import Typesetter
 from heocr_tess.typesetting.wear import Wear, printed
 
 Align = Literal["start", "centre", "end", "justify"]
-_WORDS_COMPOSED = 36  # For each type. Later words repeat them, which is ten times quicker.
+_WORDS_COMPOSED = 44  # For each type. Later words repeat them, which is ten times quicker.
 
 
 class Area(NamedTuple):
