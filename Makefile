@@ -2,7 +2,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 CLI = $(VENV)/bin/heocr-tess
-SETTINGS = RECIPE PAGES TEXT FONTS NAME ENGINE DEVICE ITERATIONS BASE ROUNDS RANGE OUT MODEL FORCE BENCH PYTHON VENV
+SETTINGS = RECIPE PAGES TEXT FONTS NAME ENGINE DEVICE ITERATIONS BASE ROUNDS RANGE EXACT_MARKS OUT MODEL FORCE BENCH PYTHON VENV
 
 given = $(foreach name,$(.VARIABLES),$(if $(filter command line,$(origin $(name))),$(name)))
 $(foreach name,$(filter-out $(SETTINGS),$(given)),$(error Unknown setting $(name). Known: $(SETTINGS)))
@@ -18,7 +18,8 @@ recipe = $(or $(call setting,RECIPE),$(if $(call setting,PAGES),,manifests/r6.to
 RUN = $(CLI) run $(if $(recipe),$(call quoted,$(recipe))) $(call option,pages,PAGES) $(call option,text,TEXT) \
 	$(call option,name,NAME) $(call option,engine,ENGINE) $(call option,device,DEVICE) \
 	$(call option,iterations,ITERATIONS) $(call option,base,BASE) $(call option,rounds,ROUNDS) \
-	$(call option,range,RANGE) $(call option,fonts,FONTS) $(call option,out,OUT) $(force)
+	$(call option,range,RANGE) $(call option,fonts,FONTS) $(call option,out,OUT) $(force) \
+	$(if $(call setting,EXACT_MARKS),--exact-marks)
 name = $(call setting,NAME)
 # With no NAME, `install` finds the model from the run's folder or from the recipe.
 model = $(or $(call setting,MODEL),$(if $(name),$(or $(call setting,OUT),build/$(name))/$(name).traineddata),$(call setting,OUT),$(recipe))
@@ -30,7 +31,7 @@ help:
 	echo "make demo      the whole pipeline on a small typeset book, with no network"
 	echo "make train     R6's recipe, or RECIPE=file, or PAGES=book.pdf TEXT=book.txt NAME=mybook"
 	echo "               also ENGINE=torch|lstmtraining DEVICE=cpu|cuda ITERATIONS= BASE= ROUNDS= RANGE=1-20 OUT="
-	echo "               and FORCE=1, to replace a finished run"
+	echo "               EXACT_MARKS=1, if the text has the marks of the print; FORCE=1, to replace a finished run"
 	echo "make fetch | align | lstmf | checkpoints | select | traineddata    the same, up to that stage"
 	echo "make eval      the same, then score the recipe's test pages"
 	echo "make install   put the model where tesseract finds it: NAME=, RECIPE=, OUT= or MODEL=; FORCE=1"

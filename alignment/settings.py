@@ -15,5 +15,5 @@ class AlignSettings(Settings):
     min_score: float = Field(default=0.7, ge=0, le=1)
     min_similarity: float = Field(default=0.6, ge=0, le=1)
     max_height: float | None = Field(default=None, gt=0)  # Times the page's median line.
-    niqqud: Literal["as printed", "none"] = "as printed"
+    niqqud: Literal["as printed", "exact", "none"] = "as printed"
     latin: bool = True

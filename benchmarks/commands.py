@@ -8,13 +8,18 @@ from random import Random
 
 import numpy as np
 
-from alignment.lines.cache import Cache, FoundLine, page_key
+from alignment.lines.cache import Cache, page_key
 from benchmarks.harness import CLI, Figure, corpus, timed
 from heocr_base import files, images, tesseract
+from heocr_read.document import Line, Word, corners
+from heocr_read.model import Model
+from heocr_read.model.alphabet import Alphabet
 from heocr_read.pages import find_pages
+from heocr_read.reader import ReadLine
+from heocr_read.recognition.recogniser import Recognition
 from heocr_tess.demo import STORY
 from heocr_tess.typesetting.book import Design, write_book
-from truth_order import strip_marks
+from truth_order import normalise, strip_marks, to_truth_order
 
 _LINES_PER_PAGE = 30
 
@@ -37,7 +42,7 @@ def measure(folder: Path) -> Iterator[Figure]:
         timed(*align)
         cost = timed(*align, "--min-score", 0.8)
         name = f"align {pages} pages in {characters:,} characters, OCR cached"
-        yield Figure(name, cost.seconds, "s", f"{cost.megabytes:.0f} MB", most=12 * seconds or 10)
+        yield Figure(name, cost.seconds, "s", f"{cost.megabytes:.0f} MB", most=11 * seconds or 10)
         if not seconds:
             yield Figure("  its memory", cost.megabytes, "MB", most=1000)
             yield Figure(
@@ -53,7 +58,7 @@ def _already_read(folder: Path, pages: int, characters: int) -> Path:
 
     The text is the corpus's runs of words, shuffled, so that it has Hebrew's common sequences.
     """
-    words, chance = strip_marks(" ".join(corpus())).split(), Random(0)
+    words, chance = strip_marks(normalise(" ".join(corpus()))).split(), Random(0)
     works = []
     for number in range(characters // 100_000):
         starts = (chance.randrange(len(words)) for _ in range(8000))
@@ -69,14 +74,27 @@ def _already_read(folder: Path, pages: int, characters: int) -> Path:
         # Pages are known by their content, and bytes after a PNG's end change no pixel.
         files.write(folder / f"pages/{number}.png", images.png(blank) + b"%d" % number)
     model = tesseract.find_model(tesseract.DEFAULT_MODEL)
+    alphabet = Model.load(model).alphabet
     for number, page in enumerate(find_pages([folder / "pages"])):
-        key, found = page_key(page, model, prepare=True), []
-        for row, line in enumerate(lines[number * _LINES_PER_PAGE :][:_LINES_PER_PAGE]):
-            reading = line.replace("ב", "כ", int(row % 10 == 0))
-            found.append(
-                FoundLine(
-                    (0, row, 60, row + 1), [(0, row), (60, row)], 0, reading, (key, 0, 12, 60)
-                )
-            )
-        Cache(folder / "lines").store(key, blank, blank, found)
+        found = [
+            _as_read(line, row, alphabet)
+            for row, line in enumerate(lines[number * _LINES_PER_PAGE :][:_LINES_PER_PAGE])
+        ]
+        Cache(folder / "lines").store(page_key(page, model, prepare=True), blank, found)
     return folder
+
+
+def _as_read(text: str, row: int, alphabet: Alphabet) -> tuple[ReadLine, Recognition]:
+    """A blank line that was read as this text. In every tenth, a kaf just beats a bet."""
+    reading, outputs = text.replace("ב", "כ", int(row % 10 == 0)), None
+    if reading != text and not alphabet.missing(text):
+        outputs = np.zeros((2 * len(text), alphabet.size), np.float32)
+        outputs[1::2, alphabet.blank] = 1
+        for version, share in ((reading, 0.6), (text, 0.4)):
+            outputs[range(0, len(outputs), 2), alphabet.encode(to_truth_order(version))] += share
+    else:
+        reading = text
+    box, positions = (0, row, 60, row + 1), (np.arange(len(text)) + 0.25) / len(text)
+    line = Line(corners(box), [(0, row), (60, row)], 0, [Word(reading, 99, box)])
+    read = Recognition(to_truth_order(reading), positions, 0 * positions, None, outputs)
+    return ReadLine(line, np.full((12, 4 * len(text)), 255, np.uint8), read), read

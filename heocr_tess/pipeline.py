@@ -14,6 +14,7 @@ from heocr_base.errors import InputError
 from heocr_base.outputs import OutputFolder
 from heocr_base.ranges import within
 from heocr_read.pages import find_pages
+from heocr_tess import rounds
 from heocr_tess.choices import Stage
 from heocr_tess.recipe import Book, Recipe
 from heocr_tess.scoring.evaluate import evaluate
@@ -41,6 +42,8 @@ class Pipeline:
     home: Path = Path()  # What the recipe's own paths are relative to.
     provenance: Provenance = field(default_factory=Provenance)
     force: bool = False  # Replace a finished run that has other inputs.
+    # Why each page that `run` could not open is damaged. A dict keeps their order.
+    damaged: dict[str, None] = field(default_factory=dict, init=False)
 
     def run(self, until: Stage = Stage.TRAINEDDATA) -> Iterator[str]:
         """Run the stages up to `until`, and yield what there is to tell the user."""
@@ -66,9 +69,7 @@ class Pipeline:
                 folders = (*run.lines.train, *run.lines.select, *run.lines.test)
                 yield "\n".join(["The lines are in:", *(f"  {folder}" for folder in folders)])
                 return
-            run = self._round(run, 1) if until == Stage.LSTMF else self._last_round(run)
-            if record := train(run, until):
-                yield from outcome(run, record)
+            yield from self._train(run, until)
             if until == Stage.EVAL:
                 yield self._page_test(base, run.model)
 
@@ -125,43 +126,38 @@ class Pipeline:
             fetch_scans(book.source, folder, services=services, page_range=book.range, **options)
 
     def _books_digest(self) -> str:
-        keys = {"books", "align", "rounds", "typeset"}
+        keys = {"books", "align", "typeset"}
+        # One round was once the default, and a run from then must still be known as finished.
+        keys |= {"rounds"} if self.recipe.rounds != 1 else set()
         return files.fingerprint(self.recipe.model_dump(include=keys, exclude_defaults=True))
 
-    def _round_folder(self, number: int) -> Path:
-        return self.folder / "rounds" / str(number) if number < self.recipe.rounds else self.folder
+    def _train(self, run: Run, until: Stage) -> Iterator[str]:
+        first = rounds.folder_of(self.folder, 1)
+        # A finished run that was not made in rounds stays as it is, until it is replaced.
+        stands = RunRecord.load(self.folder) and not (RunRecord.load(first) or self.force)
+        if stands or not self.recipe.has_rounds:
+            record = train(run, until)
+        elif until.writes_model:
+            record, account = rounds.train_in_rounds(run, self._realigned, self.recipe.rounds)
+            yield account
+        else:
+            record = train(replace(run, folder=first), until)
+        if record:
+            yield from outcome(run, record)
 
-    def _round(self, run: Run, number: int) -> Run:
-        if number == self.recipe.rounds:
-            return run
-        # An earlier round is finished work only as part of a finished run.
-        force = self.force or RunRecord.load(self.folder) is None
-        return replace(run, folder=self._round_folder(number), force=force)
-
-    def _last_round(self, run: Run) -> Run:
-        """Train every round but the last, aligning again after each, and return the last."""
-        reader = self._first_reader(run.settings.base)
-        for number in range(1, self.recipe.rounds):
-            log.info("Round %d of %d.", number, self.recipe.rounds)
-            earlier = self._round(run, number)
-            if (record := train(earlier)) and record.improved:
-                reader = str(earlier.model)
-            else:
-                log.warning("Round %d gave no better model, so the reader stays the same.", number)
-            realigned = self._aligned("train", self._round_folder(number + 1), reader)
-            run = replace(run, lines=replace(run.lines, realigned=realigned))
-        return run
+    def _realigned(self, number: int, reader: str) -> list[Path]:
+        return self._aligned("train", reader, number)
 
     def _first_alignment(self, reader: str) -> Lines:
         """Align every book. All rounds hold out lines from this alignment, which none has tuned."""
         typeset = self.recipe.typeset
         texts = self._paths(typeset.text) if typeset else []
-        to_train = self._aligned("train", self._round_folder(1), reader)
+        to_train = self._aligned("train", reader)
         if not (to_train or texts):
             raise InputError(
                 "No book to train on gave a line. Check that each text is of its scans."
             )
-        select, test = (self._aligned(role, self.folder, reader) for role in ("select", "test"))
+        select, test = (self._aligned(role, reader) for role in ("select", "test"))
         if typeset:
             select.append(self._typeset_lines(texts, typeset.select_lines))
         return Lines(to_train, select, test, texts)
@@ -172,10 +168,16 @@ class Pipeline:
         synthesise(Typesetter(copy, Role.SELECT), self.folder / "lines" / name, count)
         return self.folder / "lines" / name
 
-    def _aligned(self, role: str, folder: Path, reader: str) -> list[Path]:
+    def _aligned(self, role: str, reader: str, round_number: int = 1) -> list[Path]:
         """Align the books that have this role, and return the folders of those that gave lines."""
-        books = {folder / "lines" / b.name: b for b in self.recipe.books if b.role == role}
-        return [lines for lines, book in books.items() if self._align(book, lines, reader)]
+        # Release 0.1.0 kept the first of several alignments in the first round's folder.
+        homes = [rounds.folder_of(self.folder, 1), self.folder]
+        homes += [rounds.folder_of(self.folder, later) for later in range(2, round_number + 1)]
+        aligned = []
+        for book in (book for book in self.recipe.books if book.role == role):
+            *earlier, lines = (home / "lines" / book.name for home in homes)
+            aligned += [lines] * self._align(book, lines, reader, earlier)
+        return aligned
 
     @cached_property
     def _outputs(self) -> OutputFolder:
@@ -185,7 +187,7 @@ class Pipeline:
             self.folder, recognise=lambda path: set(files.read_record(path)) == keys
         )
 
-    def _align(self, book: Book, lines: Path, reader: str) -> bool:
+    def _align(self, book: Book, lines: Path, reader: str, earlier: list[Path]) -> bool:
         fetched = self.folder / "books" / book.name
         texts = self._paths(book.text) + [fetched / "text"] * bool(
             book.ben_yehuda or book.wikisource
@@ -198,6 +200,7 @@ class Pipeline:
                 settings=self.recipe.align.model_copy(update={"model": reader}),
                 page_range=book.range if book.pages else None,
                 prune=True,  # The recipe says which pages train.
+                corrections_from=earlier,
             )
         except NothingMatches as error:
             if len(self.recipe.books) == 1:
@@ -205,11 +208,12 @@ class Pipeline:
             log.warning("%s gives no lines, and is left out. %s", book.name, error)
             return False
         log.info("%s: %s", book.name, summary)
-        if summary.kept < _FEW_LINES:
+        self.damaged.update(dict.fromkeys(summary.damaged))
+        if summary.labels < _FEW_LINES:
             log.warning(
                 "%s gives only %d lines; %s shows why.",
                 book.name,
-                summary.kept,
+                summary.labels,
                 lines / "report.html",
             )
         return True

@@ -67,7 +67,7 @@ class Typeset(Settings):
 
 class Recipe(Settings):
     name: Name
-    rounds: int = Field(default=1, ge=1, le=10)
+    rounds: int | None = Field(default=None, ge=1, le=10)  # By default, while they pay.
     books: tuple[Book, ...] = ()
     typeset: Typeset | None = None
     page_tests: tuple[PageTest, ...] = ()
@@ -85,6 +85,12 @@ class Recipe(Settings):
         if self.train.base_commit and not self.train.base_sha256:
             raise ValueError("train.base_commit needs train.base_sha256")
         return self
+
+    @property
+    def has_rounds(self) -> bool:
+        """Whether it may align again. Unchecked labels would gain nothing by a better reader."""
+        has_books = any(book.role == "train" for book in self.books)
+        return has_books and (self.rounds > 1 if self.rounds else self.align.check)
 
     @property
     def default_folder(self) -> Path:

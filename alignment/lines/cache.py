@@ -1,25 +1,32 @@
-"""LINES/.cache: each page's lines, crops and evidence, so that changing a filter takes seconds."""
+"""LINES/.cache: what the reader found on each page, so that no line is recognised twice."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, astuple, dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 
-from alignment.checking import Doubt, Evidence, weigh
 from heocr_base import files, images, tesseract
 from heocr_base.errors import InputError
 from heocr_base.images import Pixels
 from heocr_read.document import Box
 from heocr_read.layout import maps
 from heocr_read.pages import PageImage
-from heocr_read.reader import Reader
+from heocr_read.reader import Reader, ReadLine
+from heocr_read.recognition.recogniser import Recognition
+from heocr_read.recognition.words import ink_gaps
 
 FOLDER = ".cache"
-_VERSION = 3  # Of line finding and checking: a change there makes old entries stale.
+_VERSION = 4  # Of line finding and of these entries: a change there makes old ones stale.
 _PREVIEW_WIDTH, _PREVIEW_HEIGHT = 900, 4000  # At most, in pixels.
-_PICTURES = (".png", ".jpg")  # The stack of crops, and the preview.
+_PICTURES = _CROPS, _PREVIEW, _OUTPUTS = ".png", ".jpg", ".outputs"  # The last is a PNG too.
+_LEVELS_PER_NAT = 16  # So the least probability that is stored is about one in ten million.
+_PROBABILITIES = np.append(0, np.exp(np.arange(-254, 1) / _LEVELS_PER_NAT)).astype(np.float32)
+# As shares of a crop's height: how far before and after its ink a character may be read.
+_NEAR = np.array([0.15, 0.25])
+_LETTER_INK = 0.025  # Of the height squared. A vav has about this much, and a speck less.
 
 Crop = tuple[str, int, int, int]  # A page's key, then top, height and width in its stack of crops.
 
@@ -31,7 +38,11 @@ class FoundLine:
     block: int
     ocr: str
     crop: Crop
-    polygon: list[tuple[int, int]] | None = None
+    polygon: list[tuple[int, int]]
+    label: str  # As the network read it, from the left.
+    positions: list[int]  # Of each character of `label`, in pixels from the crop's left.
+    unread: list[int] = field(default_factory=list)  # Positions of ink that was read as nothing.
+    steps: tuple[int, int] = (0, 0)  # Its first row in the page's network outputs, and how many.
 
 
 @dataclass(frozen=True)
@@ -60,63 +71,75 @@ class Cache:
         key = page_key(page, reader.recogniser.path, prepare=reader.layout == "learned")
         record = self._record(f"{key}.json")
         if record.get("pictures") != self._checksums(key):
-            self._recognise(page, reader, key)
+            scan = page.grey()
+            lines = reader.read_lines(scan)
+            # Tesseract's own layout gives words, but not the network's outputs.
+            rest = iter(reader.recogniser.recognise([x.crop for x in lines if not x.recognition]))
+            self.store(key, scan, [(line, line.recognition or next(rest)) for line in lines])
             record = self._record(f"{key}.json")
         return FoundPage(
             page, key, tuple(record["size"]), [FoundLine(**row) for row in record["lines"]]
         )
 
-    def store(self, key: str, scan: Pixels, stack: Pixels, lines: Sequence[FoundLine]) -> None:
-        """Writes a page's entry. `stack` holds the lines' crops, one under another."""
+    def store(self, key: str, scan: Pixels, lines: Sequence[tuple[ReadLine, Recognition]]) -> None:
+        """Writes a page's entry."""
+        found, outputs, top, step = [], [], 0, 0
+        for read, recognition in lines:
+            crop = key, top, len(read.crop), read.crop.shape[1]
+            found.append(_found(read, recognition, crop, step))
+            top, step = top + len(read.crop), sum(found[-1].steps)
+            if recognition.probabilities is not None:
+                outputs.append(_levels(recognition.probabilities))
         height, width = scan.shape
         preview = images.scaled(scan, min(1, _PREVIEW_WIDTH / width, _PREVIEW_HEIGHT / height))
-        files.write(self._folder / f"{key}.jpg", images.jpeg(preview, 60))
-        files.write(self._folder / f"{key}.png", images.png(stack))
-        record = {"size": (width, height), "lines": list(map(asdict, lines))}
-        files.write_record(
-            self._folder / f"{key}.json", record | {"pictures": self._checksums(key)}
+        pictures = {
+            _CROPS: images.png(_stacked([read.crop for read, _ in lines], 255)),
+            _PREVIEW: images.jpeg(preview, 60),
+            _OUTPUTS: images.png(_stacked(outputs, 0)),
+        }
+        for suffix, content in pictures.items():
+            files.write(self._folder / f"{key}{suffix}", content)
+        record = {"size": (width, height), "lines": list(map(vars, found))}
+        files.write_records(
+            self._folder / f"{key}.json", [record | {"pictures": self._checksums(key)}]
         )
 
     def has(self, crop: Crop) -> bool:
         """Whether the page's stack of crops is there, and is not empty."""
-        path = self._folder / f"{crop[0]}.png"
+        path = self._folder / f"{crop[0]}{_CROPS}"
         return path.exists() and path.stat().st_size > 0
 
-    def crops(self, crops: Sequence[Crop]) -> list[Pixels]:
+    def crops(self, crops: Sequence[Crop], lefts: Sequence[int] = ()) -> list[Pixels]:
+        """The images. `lefts` has the columns at which they start, if not all at the first."""
+        stacks = {key: self._stack(key + _CROPS) for key in {crop[0] for crop in crops}}
+        return [
+            stacks[key][top : top + height, left : left + width]
+            for (key, top, height, width), left in zip(
+                crops, lefts or [0] * len(crops), strict=True
+            )
+        ]
+
+    def outputs(self, key: str) -> Pixels:
+        """The network's outputs for all of a page's lines, for `probabilities` to unpack."""
+        return self._stack(key + _OUTPUTS)
+
+    def copy_crops(self, key: str, source: "Cache") -> None:
+        """Takes over a page's crops from the cache of another folder."""
+        files.copy(source._folder / f"{key}{_CROPS}", self._folder / f"{key}{_CROPS}")
+
+    def preview(self, key: str) -> Pixels | None:
         try:
-            stacks = {
-                key: images.read_grey(self._folder / f"{key}.png") for key in {c[0] for c in crops}
-            }
+            return images.read_grey(self._folder / f"{key}{_PREVIEW}")
+        except InputError:
+            return None
+
+    def _stack(self, name: str) -> Pixels:
+        try:
+            return images.read_grey(self._folder / name)
         except InputError as error:
             raise InputError(
                 f"{self._folder} is damaged or gone. Run `heocr-tess align` again to rebuild it."
             ) from error
-        return [stacks[key][top : top + height, :width] for key, top, height, width in crops]
-
-    def preview(self, key: str) -> Pixels | None:
-        try:
-            return images.read_grey(self._folder / f"{key}.jpg")
-        except InputError:
-            return None
-
-    def evidence(self, disputes: Sequence[tuple[FoundLine, str]], reader: Reader) -> list[Evidence]:
-        """For lines of one page, each with its label."""
-        path = self._folder / f"{disputes[0][0].crop[0]}-evidence.json"
-        known = self._record(path.name)
-        named = {f"{line.crop[1]} {label}": (line, label) for line, label in disputes}
-        if new := [name for name in named if name not in known]:
-            crops = self.crops([named[name][0].crop for name in new])
-            weighed = weigh(
-                crops, [(named[name][1], named[name][0].ocr) for name in new], reader.recogniser
-            )
-            known |= dict(zip(new, map(astuple, weighed), strict=True))
-            files.write_record(path, known)
-        return [
-            Evidence(
-                [Doubt(*d) for d in typed], [Doubt(*d) for d in bare], planted and Doubt(*planted)
-            )
-            for typed, bare, planted in map(known.__getitem__, named)
-        ]
 
     def _record(self, name: str) -> dict[str, Any]:
         """Empty if it is missing or damaged."""
@@ -129,16 +152,55 @@ class Cache:
         paths = (self._folder / f"{key}{suffix}" for suffix in _PICTURES)
         return [files.sha256(path) if path.exists() else "" for path in paths]
 
-    def _recognise(self, page: PageImage, reader: Reader, key: str) -> None:
-        scan = page.grey()
-        found = [(read.line, read.crop) for read in reader.read_lines(scan)]
-        tops = np.cumsum([0, *(len(crop) for _, crop in found)]).tolist()
-        width = max((crop.shape[1] for _, crop in found), default=1)
-        stack, lines = np.full((tops[-1] + 1, width), 255, np.uint8), []
-        for (line, crop), top in zip(found, tops, strict=False):
-            stack[top : top + len(crop), : crop.shape[1]] = crop
-            place = key, top, len(crop), crop.shape[1]
-            lines.append(
-                FoundLine(line.box, line.baseline, line.block, line.text, place, line.polygon)
-            )
-        self.store(key, scan, stack, lines)
+
+def probabilities(outputs: Pixels, line: FoundLine) -> np.ndarray:
+    """The line's [step, code], from its page's `Cache.outputs`."""
+    return cv2.LUT(outputs[line.steps[0] : sum(line.steps)], _PROBABILITIES)
+
+
+def _found(read: ReadLine, recognition: Recognition, crop: Crop, first_step: int) -> FoundLine:
+    line, positions = read.line, recognition.positions * read.crop.shape[1]
+    steps = 0 if recognition.probabilities is None else len(recognition.probabilities)
+    return FoundLine(
+        line.box,
+        line.baseline,
+        line.block,
+        line.text,
+        crop,
+        line.polygon,
+        recognition.label,
+        positions.astype(int).tolist(),
+        _unread(read.crop, positions),
+        (first_step, steps),
+    )
+
+
+def _unread(crop: Pixels, positions: np.ndarray) -> list[int]:
+    """The middles of the letter-sized runs of ink near which no character was read."""
+    gap_starts, gap_ends = ink_gaps(crop)
+    starts, ends = np.append(0, gap_ends), np.append(gap_starts, crop.shape[1])
+    early, late = _NEAR * len(crop)
+    is_unread = positions.searchsorted(starts - early) == positions.searchsorted(ends + late)
+    middle = crop[round(0.27 * len(crop)) : round(0.72 * len(crop))]
+    return [
+        (start + end) // 2
+        for start, end in zip(starts[is_unread].tolist(), ends[is_unread].tolist(), strict=True)
+        if (middle[:, start:end] < (int(middle.min()) + int(middle.max())) / 2).sum()
+        > _LETTER_INK * len(crop) ** 2
+    ]
+
+
+def _stacked(pictures: Sequence[Pixels], filler: int) -> Pixels:
+    """One under another, from the left edge."""
+    width = max((picture.shape[1] for picture in pictures), default=1)
+    stack, top = np.full((sum(map(len, pictures)) + 1, width), filler, np.uint8), 0
+    for picture in pictures:
+        stack[top : top + len(picture), : picture.shape[1]] = picture
+        top += len(picture)
+    return stack
+
+
+def _levels(probabilities: np.ndarray) -> Pixels:
+    """Logarithms in a byte each. Most are 0, so they compress well."""
+    nats = np.log(np.maximum(probabilities, _PROBABILITIES[1] / 2))
+    return cv2.convertScaleAbs(np.maximum(nats * _LEVELS_PER_NAT + 255, 0))

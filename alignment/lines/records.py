@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from alignment.reasons import Fault
 from heocr_base import files
 from heocr_base.errors import InputError
-from heocr_read.document import Point, corners, scaled_box, scaled_points
+from heocr_read.document import Point, bounding_box, corners, scaled_box, scaled_points
 from heocr_read.layout.strip import Strip
 from heocr_read.pages import LINE_RECORDS
 
@@ -34,6 +35,40 @@ class LineRecord:
     reason: str | None = None
     corrected: bool = False
     polygon: list[tuple[int, int]] | None = None  # Absent from lines stored by release 0.1.0.
+    explanation: str | None = None  # The reason as a sentence, with the words at fault.
+    stretch_of: str | None = None  # For a stretch, the id of the line that it was cut from.
+    crop_left: int | None = None  # For a stretch, where it starts in that line's crop.
+
+    @property
+    def cut(self) -> tuple[object, ...]:
+        """What its image is made from."""
+        return *self.crop, self.crop_left or 0
+
+    def dropped(self, fault: Fault) -> "LineRecord":
+        return replace(self, kept=False, reason=fault.reason, explanation=fault.explanation)
+
+    def stretch(self, number: int, left: int, right: int) -> "LineRecord":
+        """The part of the line between two columns of its crop, as a kept line of its own."""
+        key, top, height, width = self.crop
+        outline = self.outline()
+        half = len(outline) // 2
+        upper, lower, baseline = (
+            _part(np.array(points), left / width, right / width)
+            for points in (outline[:half], outline[half:][::-1], self.baseline)
+        )
+        return replace(
+            self,
+            id=f"{self.id}-{number}",
+            box=bounding_box(upper + lower),
+            baseline=baseline,
+            polygon=upper + lower[::-1],
+            crop=(key, top, height, right - left),
+            kept=True,
+            reason=None,
+            explanation=None,
+            stretch_of=self.id,
+            crop_left=left,
+        )
 
     def outline(self) -> list[Point]:
         """The line's polygon, which for a line without one is worked out from its box."""
@@ -64,6 +99,12 @@ class LineRecord:
 
     def record(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if value is not None}
+
+
+def _part(points: np.ndarray, start: float, end: float) -> list[Point]:
+    """The part of a path between two shares of its length."""
+    shares = np.linspace(start, end, max(2, round(len(points) * (end - start)) + 1))
+    return [(round(x), round(y)) for x, y in Strip(points, 0, 0).points(shares).tolist()]
 
 
 def read_lines(folder: Path) -> list[LineRecord]:

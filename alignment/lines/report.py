@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from alignment.differences import marked
 from alignment.lines import cache
+from alignment.lines.highlighting import marked
 from alignment.lines.records import LineRecord
 from heocr_base import files
 from truth_order import fold
@@ -43,6 +43,10 @@ def _shown(line: LineRecord) -> dict[str, Any]:
         key: getattr(line, key) for key in ("id", "page", "box", "crop", "text", "ocr", "score")
     }
     shown |= {"reason": line.reason or "", "corrected": line.corrected}
+    if line.explanation:
+        shown["explanation"] = line.explanation
+    if line.stretch_of:
+        shown |= {"stretchOf": line.stretch_of, "left": line.crop_left}
     if fold(line.text) != fold(line.ocr):
         shown |= {"label": marked(line.text, line.ocr), "reading": marked(line.ocr, line.text)}
     return shown

@@ -2,9 +2,8 @@
 
 import logging
 import os
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence, Set
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,7 @@ from alignment.lines.cache import FOLDER, Cache
 from alignment.lines.corrections import Correction
 from alignment.lines.records import LABEL_SUFFIX, RECORDS, LineRecord, read_lines
 from alignment.lines.stored_pages import stored_pages
+from alignment.lines.summary import Summary, counts
 from heocr_base import files, images
 from heocr_base.errors import InputError, NewerFormatError
 from heocr_base.outputs import OutputFolder
@@ -23,30 +23,6 @@ from heocr_base.parallel import each
 log = logging.getLogger(__name__)
 
 ABOUT = "alignment.json"
-
-
-@dataclass(frozen=True)
-class Summary:
-    pages: int
-    found: int
-    kept: int
-    dropped: dict[str, int]
-    other_edition: bool
-    label_error: float | None  # Estimated share of the kept labels that are wrong.
-    damaged: list[str] = field(default_factory=list)  # Why each such page could not be opened.
-
-    def __str__(self) -> str:
-        pages = "1 page" if self.pages == 1 else f"{self.pages:,} pages"
-        rows = [f"Kept {self.kept:,} of {self.found:,} lines on {pages}."]
-        rows += [f"{count:8,} dropped: {reason}" for reason, count in self.dropped.items()]
-        if self.label_error is not None:
-            rows.append(f"An estimated {self.label_error:.1%} of the kept labels are wrong.")
-        if self.other_edition:
-            rows.append(
-                "The transcription seems to be of another edition: its spelling often differs."
-            )
-        rows += [f"Damaged page: {cause}" for cause in self.damaged]
-        return "\n".join(rows)
 
 
 def about(folder: Path) -> dict[str, Any]:
@@ -99,10 +75,15 @@ def save(
     lines: Sequence[LineRecord],
     facts: dict[str, Any],
     decided: Sequence[Correction] = (),
+    inherit_from: Sequence[Path] = (),
 ) -> Summary:
-    """Makes `lines`, with people's corrections applied, the folder's lines."""
+    """Makes `lines`, with people's corrections applied, the folder's lines.
+
+    The corrections in the folders of `inherit_from`, which hold the same pages, apply too.
+    """
     earlier, cache = read_lines(folder), Cache(folder)
     edits = corrections.hand_edits(folder, earlier)
+    inherited = [line for other in inherit_from for line in _inherit(folder, other)]
     corrections.add(folder, [*edits.values(), *decided])
     factors = _resized_pages(files.read_record(folder / ABOUT), facts)
     corrections.follow_resized_pages(folder, factors)
@@ -111,14 +92,12 @@ def save(
         for old in earlier
         if old.kept and cache.has(old.crop)
     ]
-    lines = corrections.applied(folder, lines, reusable)
+    lines = corrections.applied(folder, lines, [*reusable, *inherited])
     kept = {line.id: line for line in lines if line.kept}
     _remove_outdated_pairs(folder, earlier, kept, edits.keys())
     files.write_records(folder / RECORDS, (line.record() for line in lines))
     _write_missing_pairs(folder, kept.values())
-    dropped = Counter(str(line.reason) for line in lines if not line.kept)
-    counts = {"found": len(lines), "kept": len(kept), "dropped": dict(dropped.most_common())}
-    summary = Summary(**facts["summary"] | counts)
+    summary = Summary(**facts["summary"] | counts(lines))
     report.write(folder, lines, facts["pages"], str(summary))
     files.write_record(folder / ABOUT, facts | {"summary": vars(summary), "state": state(folder)})
     return summary
@@ -136,10 +115,21 @@ def apply_corrections(folder: Path, saved: Sequence[Path]) -> Summary:
             if not path.is_file():
                 raise InputError(f"{path} does not exist. Give the file that report.html saved.")
             rows = corrections.read(path)
-            if not any(row.is_on(line) for row in rows for line in lines):
+            if not any(row.overlaps(line) for row in rows for line in lines):
                 raise InputError(f"{path} corrects no line in {folder}. Is it of another book?")
             decided += rows
         return save(folder, lines, facts | {"inputs": ""}, decided)
+
+
+def _inherit(folder: Path, other: Path) -> list[LineRecord]:
+    """Takes over another folder's corrections, and returns its corrected lines with their crops."""
+    corrections.add_missing(folder, corrections.read(other / corrections.FILE))
+    cache, source = Cache(folder), Cache(other)
+    lines = [line for line in read_lines(other) if line.corrected and line.kept]
+    for crop in (line.crop for line in lines):
+        if source.has(crop) and not cache.has(crop):
+            cache.copy_crops(crop[0], source)
+    return [line for line in lines if cache.has(line.crop)]
 
 
 def _resized_pages(last: dict[str, Any], now: dict[str, Any]) -> dict[str, tuple[float, float]]:
@@ -154,6 +144,10 @@ def _resized_pages(last: dict[str, Any], now: dict[str, Any]) -> dict[str, tuple
 
 def _pair(folder: Path, line: LineRecord) -> tuple[Path, Path]:
     return folder / f"{line.id}.png", folder / f"{line.id}{LABEL_SUFFIX}"
+
+
+def _images(cache: Cache, lines: Sequence[LineRecord]) -> list[np.ndarray]:
+    return cache.crops([line.crop for line in lines], [line.crop_left or 0 for line in lines])
 
 
 def _by_page(lines: Iterable[LineRecord]) -> list[list[LineRecord]]:
@@ -171,11 +165,7 @@ def _remove_outdated_pairs(
     Raises InputError, with nothing removed, if a person's file is in a kept line's way.
     """
     was_kept = {old.id: old for old in earlier if old.kept}
-    recut = [
-        old
-        for old in was_kept.values()
-        if old.id not in kept or tuple(kept[old.id].crop) != tuple(old.crop)
-    ]
+    recut = [old for old in was_kept.values() if old.id not in kept or kept[old.id].cut != old.cut]
     pages = each(lambda page: _unedited_images(folder, page), _by_page(recut))
     # Each earlier line's label is either its record's or has been taken in as a correction.
     labels = {_pair(folder, old)[1]: old for old in earlier}
@@ -199,7 +189,7 @@ def _unedited_images(folder: Path, page: Sequence[LineRecord]) -> list[Path]:
     """The lines' images, less those that the cache shows a person to have changed."""
     paths = [_pair(folder, line)[0] for line in page]
     try:
-        crops = Cache(folder).crops([line.crop for line in page])
+        crops = _images(Cache(folder), page)
     except InputError:
         return paths
 
@@ -220,7 +210,7 @@ def _write_missing_pairs(folder: Path, lines: Iterable[LineRecord]) -> None:
         if not all(cache.has(line.crop) for line in uncut):
             log.warning("Page %s has lost its cache and some images. Align it again.", page[0].page)
             return
-        for line, crop in zip(uncut, cache.crops([line.crop for line in uncut]), strict=True):
+        for line, crop in zip(uncut, _images(cache, uncut), strict=True):
             files.write(_pair(folder, line)[0], images.png(crop))
         for line in page:
             files.write(_pair(folder, line)[1], f"{line.text}\n")

@@ -29,7 +29,7 @@ from heocr_base import files
 from heocr_base.errors import InputError
 from truth_order import LETTERS, MAQAF, MARKS
 
-__all__ = ["SUFFIXES", "find_texts", "html_text", "read_work"]
+__all__ = ["SUFFIXES", "as_printed", "find_texts", "html_text", "read_work"]
 
 log = logging.getLogger(__name__)
 
@@ -87,8 +87,13 @@ def read_work(path: Path) -> str:
     suffix = path.suffix.lower()
     if suffix in _UNREADABLE:
         raise InputError(f"{path} {_CONVERT}")
-    text = ben_yehuda.remove_additions(word_residue.remove(_READERS.get(suffix, plain.read)(path)))
-    refuse_visual_order([text], path)
+    return as_printed(_READERS.get(suffix, plain.read)(path), path)
+
+
+def as_printed(text: str, origin: object) -> str:
+    """Returns plain text less what its source added. `origin` names it in an error."""
+    text = ben_yehuda.remove_additions(word_residue.remove(text))
+    refuse_visual_order([text], origin)
     text = _FINAL_NOT_SIGN.sub("-", _BROKEN_WORD.sub("", text))
     return _WRAPPED_AT_HYPHEN.sub("", text)
 

@@ -13,16 +13,18 @@ _RESCALE_EVERY = 8
 _UNDERFLOW = 600  # Ways that are e to this less likely than the leading one are soon lost.
 
 
-def log_likelihoods(chances: np.ndarray, labels: Labels, blank: int) -> list[float]:
-    """Of each label, on one line's [step, code]."""
-    if not len(chances):
-        return [-np.inf if label else 0.0 for label in labels]
-    chances = chances.astype(float) + 1e-20
-    codes, sizes = _padded(labels, blank)
-    odds = (chances / chances[:, blank, None])[:, codes] * (codes != blank)
+def log_likelihoods(lines: Sequence[np.ndarray], labels: Labels, blank: int) -> np.ndarray:
+    """Of each label on its own line, whose probabilities are [step, code]. Both may be empty."""
+    (codes, sizes), lengths = _padded(labels, blank), np.array(list(map(len, lines)))
+    probabilities = np.concatenate([*lines, np.eye(lines[0].shape[1])[[blank]]]) + 1e-20
+    # Past a line's end comes the last row, which is blank.
+    steps = np.arange(lengths.max() + 1)[:, None]
+    rows = np.where(steps < lengths, lengths.cumsum() - lengths + steps, -1)
+    pauses = probabilities[rows, blank]
+    odds = probabilities[rows[:, None], codes] / pauses[:, None] * (codes != blank)
+    odds[np.broadcast_to(rows[:, None] < 0, odds.shape)] = 0
     letters, blanks, scales = _forward(odds, codes, np.zeros_like(sizes))
-    totals = _log_totals(letters[-1], blanks, sizes) + scales[-1]
-    return (totals + np.log(chances[:, blank]).sum()).tolist()
+    return _log_totals(letters[-1], blanks, sizes) + scales[-1] + np.log(pauses).sum(axis=0)
 
 
 def targets(

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +10,11 @@ from heocr_base.errors import InputError
 from heocr_base.images import Pixels
 from heocr_read.model import Model
 from heocr_read.model.alphabet import Alphabet
-from heocr_read.model.ctc import log_likelihoods
 from heocr_read.recognition import decoding, program
 from heocr_read.recognition.language_model import LanguageModel
 from heocr_read.recognition.network import Network
 from heocr_read.recognition.search import Search
-from truth_order import FOLDED_SIGNS, to_truth_order
+from truth_order import to_truth_order
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,26 +58,6 @@ class Recogniser:
         if self._search and not literal:
             paths = self._search.settled(probabilities, paths)
         return list(map(self._described, probabilities, paths))
-
-    def likelihoods(self, line: Recognition, texts: Sequence[str]) -> list[float]:
-        """The log-likelihood of each folded text, by the image alone; -inf if it cannot be had."""
-        if not self._network or line.probabilities is None:
-            return [-np.inf] * len(texts)
-        alphabet, probabilities = self._network.model.alphabet, line.probabilities.copy()
-        for variant, plain in self._folded_codes:
-            probabilities[:, plain] += probabilities[:, variant]
-        known = [text for text in texts if not alphabet.missing(text)]
-        labels = [alphabet.encode(to_truth_order(text)) for text in known]
-        found = dict(
-            zip(known, log_likelihoods(probabilities, labels, alphabet.blank), strict=True)
-        )
-        return [found.get(text, -np.inf) for text in texts]
-
-    @cached_property
-    def _folded_codes(self) -> set[tuple[int, int]]:
-        codes = self._network.model.alphabet.codes if self._network else {}
-        pairs = ((codes.get(variant), codes.get(plain)) for variant, plain in FOLDED_SIGNS.items())
-        return {(a[0], b[0]) for a, b in pairs if a and b and a != b}
 
     def _described(self, probabilities: np.ndarray, path: decoding.Path) -> Recognition:
         assert self._network

@@ -7,7 +7,16 @@ from typer import Argument, Option
 
 from heocr_base.errors import InputError, ServiceError
 from heocr_base.tesseract import DEFAULT_MODEL
-from heocr_tess.commands.options import Force, Model, Pages, Prepare, Range, given, report_damage
+from heocr_tess.commands.options import (
+    ExactMarks,
+    Force,
+    Model,
+    Pages,
+    Prepare,
+    Range,
+    given,
+    report_damage,
+)
 
 LinesFolder = Annotated[Path, Argument(help="A folder that `align` wrote.")]
 
@@ -77,7 +86,8 @@ def align(
     model: Model = DEFAULT_MODEL,
     page_range: Range = None,
     prepare: Prepare = True,
-    check: Annotated[bool, Option(help="Drop lines whose image differs from their label.")] = True,
+    check: Annotated[bool, Option(help="Keep only the words that the image confirms.")] = True,
+    exact_marks: ExactMarks = False,
     min_score: Annotated[float | None, Option(help="Least likeness of the letters.")] = None,
     min_similarity: Annotated[
         float | None, Option(help="Least likeness of the whole line.")
@@ -94,6 +104,7 @@ def align(
     if not texts:
         raise InputError("There is no transcription. Give one with --text.")
     filters = given(min_score=min_score, min_similarity=min_similarity, max_height=max_height)
+    filters |= {"niqqud": "exact"} if exact_marks else {}
     settings = AlignSettings.checked(
         {"model": model, "prepare": prepare, "check": check, **filters}, ""
     )

@@ -22,6 +22,9 @@ DeviceChoice = Annotated[
     Device | None, Option("--device", help="For torch; cuda has not been run.  [default: cpu]")
 ]
 Prepare = Annotated[bool, Option(help="Use the bundled line finder, or Tesseract's own layout.")]
+ExactMarks = Annotated[
+    bool, Option("--exact-marks", help="The text's marks are those of the print: check none.")
+]
 Fonts = Annotated[list[Path] | None, Option(help="A folder of more fonts to typeset in.")]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
 

@@ -10,11 +10,13 @@ from heocr_tess.commands.options import (
     Base,
     DeviceChoice,
     EngineChoice,
+    ExactMarks,
     Fonts,
     Iterations,
     Range,
     ReplaceRun,
     given,
+    report_damage,
 )
 
 
@@ -31,8 +33,11 @@ def run(
     device: DeviceChoice = None,
     iterations: Iterations = None,
     base: Base = None,
-    rounds: Annotated[int | None, Option(help="Times to align and train.")] = None,
+    rounds: Annotated[
+        int | None, Option(help="Times to align and train.  [default: while they pay]")
+    ] = None,
     page_range: Range = None,
+    exact_marks: ExactMarks = False,
     fonts: Fonts = None,
     force: ReplaceRun = False,
 ) -> None:
@@ -43,13 +48,14 @@ def run(
     training = given(engine=engine, device=device, iterations=iterations, base=base)
     training |= given(fonts=fonts and [str(folder.absolute()) for folder in fonts])
     changes = given(name=name, rounds=rounds) | {f"train.{key}": training[key] for key in training}
+    changes |= {"align.niqqud": "exact"} if exact_marks else {}
     chosen, home, provenance = from_options(
         recipe, pages=pages, text=text, page_range=page_range, changes=changes
     )
-    for outcome in Pipeline(chosen, out or chosen.default_folder, home, provenance, force).run(
-        until
-    ):
+    pipeline = Pipeline(chosen, out or chosen.default_folder, home, provenance, force)
+    for outcome in pipeline.run(until):
         print(outcome, flush=True)
+    report_damage(list(pipeline.damaged), "The other pages were used.")
 
 
 def demo(

@@ -80,6 +80,7 @@ def run_demo(folder: Path, engine: str | None = None, *, force: bool = False) ->
         typeset_demo(book)
     recipe = {
         "name": _NAME,
+        "rounds": 1,
         "books": [{"name": _NAME, "pages": book / "pages", "text": STORY}],
         "page_tests": [{"pages": str(book / "held-out")}],
         "train": {"base": _BASE, "engine": chosen, "iterations": _ITERATIONS[chosen]},

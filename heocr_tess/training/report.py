@@ -10,7 +10,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 from rapidfuzz.distance import Levenshtein
 
-from alignment.differences import marked
+from alignment.lines.highlighting import marked
 from heocr_base import files, images
 from heocr_tess.scoring.metrics import Score
 from heocr_tess.training.job import Checkpoint, Sample

@@ -13,7 +13,7 @@ from heocr_base.errors import InputError, NoImprovementError
 from heocr_tess.choices import Stage
 from heocr_tess.training import finished, outputs, report, selection
 from heocr_tess.training.engines import Engine, choose_engine, load_engine
-from heocr_tess.training.job import START, Checkpoint, Job
+from heocr_tess.training.job import START, WORK, Checkpoint, Job
 from heocr_tess.training.preparation import Lines, prepare
 from heocr_tess.training.record import Comparison, Inputs, Parts, Provenance, RunRecord
 from heocr_tess.training.settings import BASE, ENGINE_KEYS, TrainSettings
@@ -72,6 +72,20 @@ def train(run: Run, until: Stage = Stage.TRAINEDDATA) -> RunRecord | None:
         if until.writes_model:
             outputs.write(staged := job.folder / "result", record, job, held, engine)
             _keep(run, record, staged, last, base)
+        return record
+
+
+def adopt(run: Run, source: Path, record: RunRecord) -> RunRecord:
+    """Make the finished run in the folder `source` this run's result, and return its record."""
+    with files.working_in(run.folder):
+        last = RunRecord.load(run.folder)
+        if last == record and finished.is_whole(run.folder, record):
+            return record
+        staged = run.folder / WORK / "result"
+        for file in record.files:
+            files.copy(source / file, staged / file)
+        record = record.model_copy()
+        _keep(run, record, staged, last, tesseract.find_model(run.settings.base))
         return record
 
 

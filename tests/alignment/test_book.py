@@ -19,6 +19,18 @@ def kept(lines):
     return [record["text"] for record in records(lines) if record["kept"]]
 
 
+def all_printed(lines, book):
+    """Whether each whole label is a printed line, and each stretch is whole words of one."""
+    printed = printed_lines(book)
+    return all(
+        any(f" {record['text']} " in f" {line} " for line in printed)
+        if "stretch_of" in record
+        else record["text"] in printed
+        for record in records(lines)
+        if record["kept"]
+    )
+
+
 def realign(book, lines, text, **settings):
     files.write(lines.parent / "other.txt", text)
     return align_book(book, lines.parent / "other.txt", lines, settings=AlignSettings(**settings))
@@ -49,7 +61,7 @@ def test_labels_are_the_printed_lines(book, aligned):
 )
 def test_a_line_that_the_text_has_wrong_is_dropped(book, text, lines, printed, typed, reason):
     summary = realign(book, lines, text.read_text("utf-8").replace(printed, typed))
-    assert set(kept(lines)) <= set(printed_lines(book))
+    assert all_printed(lines, book)
     assert summary.dropped[reason] == 1
     assert not summary.other_edition
 
@@ -57,8 +69,8 @@ def test_a_line_that_the_text_has_wrong_is_dropped(book, text, lines, printed, t
 def test_another_edition_is_recognised(book, text, lines):
     summary = realign(book, lines, text.read_text("utf-8").replace("ות", "ת").replace("ים", "ם"))
     assert summary.other_edition and "another edition" in str(summary)
-    assert set(kept(lines)) <= set(printed_lines(book))
-    assert 0 < summary.label_error < 0.2
+    assert all_printed(lines, book)
+    assert summary.label_error < 0.02 and summary.stretches > 10
 
 
 @pytest.mark.parametrize(("in_print", "in_text"), [(True, True), (False, True), (True, False)])
@@ -69,7 +81,7 @@ def test_niqqud_follows_the_image(design, tmp_path, in_print, in_text):
     )
     write_book(printed, design, tmp_path / "pages")
     summary = realign(tmp_path / "pages", tmp_path / "lines", typed)
-    assert set(kept(tmp_path / "lines")) <= set(printed_lines(tmp_path / "pages"))
+    assert all_printed(tmp_path / "lines", tmp_path / "pages")
     assert (sum(map(is_pointed, kept(tmp_path / "lines"))) >= 10) == (in_print and in_text)
     assert (summary.dropped.get("other niqqud", 0) >= 10) == (not in_text)
 
@@ -131,7 +143,9 @@ def test_real_scans(tmp_path, name, least):
     def letters(line):
         return "".join(filter(str.isalpha, comparable("", line)[1]))
 
-    assert set(map(letters, kept(tmp_path))) <= set(map(letters, printed_lines(folder)))
+    printed = "\n".join(map(letters, printed_lines(folder)))
+    assert all(letters(label) in printed for label in kept(tmp_path))
+    assert summary.kept_letters > 0.8 * summary.placed_letters
     assert summary.kept >= least
     assert summary.other_edition == (name == "ben-avigdor")
 
@@ -150,13 +164,15 @@ def test_the_aligners_own_output_is_never_its_input(book, text, tmp_path):
         align_book(home / "scans", text, home / "scans")
 
 
-def test_a_reader_without_niqqud_does_not_vouch_for_a_stripped_label(design, tmp_path):
+def test_marks_that_the_reader_cannot_write_are_set_aside(design, tmp_path):
     write_book(f"{SPECIMEN.read_text('utf-8')}{PARAGRAPHS[0]}", design, tmp_path / "pages")
     settings = AlignSettings(model="heb")
     texts = [SPECIMEN, STORY]
     summary = align_book(tmp_path / "pages", texts, tmp_path / "lines", settings=settings)
-    assert set(kept(tmp_path / "lines")) <= set(printed_lines(tmp_path / "pages"))
-    assert summary.dropped["cannot be checked"] > 5
+    assert all_printed(tmp_path / "lines", tmp_path / "pages")
+    assert sum(map(is_pointed, kept(tmp_path / "lines"))) > 5
+    assert summary.unchecked and summary.label_error is None
+    assert "cannot" in str(summary)
 
 
 def test_the_later_of_two_corrections_wins(lines, tmp_path):

@@ -23,7 +23,7 @@ def scans(book, tmp_path):
 
 @pytest.fixture
 def no_reading(monkeypatch):
-    monkeypatch.setattr("alignment.lines.cache.Cache._recognise", None)
+    monkeypatch.setattr("heocr_read.Reader.read_lines", None)
 
 
 @pytest.fixture
@@ -54,9 +54,10 @@ def as_the_release_stored_it(lines):
 
 def test_ranges_add_up_to_the_book(scans, text, own, no_reading):
     whole = labels(own), [record["id"] for record in records(own)]
-    assert align_book(scans, text, own, page_range="3-", prune=True).pages == 2
+    count = len(store.about(own)["pages"])
+    assert align_book(scans, text, own, page_range="3-", prune=True).pages == count - 2
     assert not any(name.startswith("page1") for name in labels(own))
-    assert align_book(scans, text, own, page_range="1-2").pages == 4
+    assert align_book(scans, text, own, page_range="1-2").pages == count
     assert [record["id"] for record in records(own)] == whole[1]
     assert len(labels(own).items() & whole[0].items()) >= len(whole[0]) - 2  # Ends may differ.
 
@@ -87,11 +88,12 @@ def test_renumbered_pages_keep_their_lines_and_images(scans, text, own, no_readi
 def test_a_moved_book_is_found_again(scans, text, own, no_reading, tmp_path_factory):
     before = labels(own)
     moved = scans.rename(scans.with_name("renamed"))
-    assert len(exported(own)) == 8
+    count = 2 * len({line["page"] for line in records(own)})
+    assert len(exported(own)) == count
     moved = moved.rename(tmp_path_factory.mktemp("far") / "away")
     with pytest.raises(InputError, match=r"is gone\. Say where the pages are with --pages"):
         exported(own, force=True)
-    assert len(exported(own, force=True, places=[moved])) == 8
+    assert len(exported(own, force=True, places=[moved])) == count
     align_book(moved, text, own)
     assert labels(own) == before
 

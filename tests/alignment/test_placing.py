@@ -4,9 +4,8 @@ import textwrap
 
 from support import PARAGRAPHS, shared
 
-from alignment import AlignSettings, verdicts
-from alignment.corpus import Corpus
-from alignment.placing import Placement, place
+from alignment import AlignSettings
+from alignment.placing import Corpus, Placement, filters, place
 from alignment.transcription import read_work
 
 LINES = [line for paragraph in PARAGRAPHS for line in textwrap.wrap(paragraph, 55)]
@@ -55,7 +54,7 @@ def test_a_refrain_keeps_its_own_punctuation():
 def test_without_the_check_a_label_still_has_its_ends():
     def reason(label, reading):
         settings = AlignSettings(check=False)
-        return verdicts.filtered(Placement(0, 1, 0, False, label), reading, 1, 1, 1, settings)
+        return filters.filtered(Placement(0, 1, 0, False, label), reading, 1, 1, 1, settings)
 
     line = "בעיר קטנה על שפת הנהר בין בית המרחץ"
     assert reason(line, line.replace("ב", "כ")) is None

@@ -86,9 +86,12 @@ def test_likelihood_is_the_sum_over_all_paths():
         label = tuple(code for code, _ in itertools.groupby(path) if code)
         totals[label] = totals.get(label, 0) + chances[range(5), path].prod()
     assert np.allclose(
-        log_likelihoods(chances, labels, 0), np.log([totals[label] for label in labels])
+        log_likelihoods([chances] * 4, labels, 0), np.log([totals[label] for label in labels])
     )
-    assert log_likelihoods(chances[:0], [[], [1]], 0) == [0, -np.inf]
+    uneven = log_likelihoods(
+        [chances[:0], chances[:0], chances[:1], chances], [[], [1], [1], [1]], 0
+    )
+    assert np.allclose(np.exp(uneven), [1, 0, chances[0, 1], totals[1,]])
 
 
 def test_a_damaged_model_gives_a_clear_error(tmp_path):

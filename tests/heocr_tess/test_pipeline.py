@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 from PIL import Image
-from support import PARAGRAPHS, ROOT, cli, labels, printed_lines, run
+from support import PARAGRAPHS, ROOT, cli, labels, printed_lines, records, run
 
 from heocr_base import files, tesseract
 from heocr_base.errors import InputError
@@ -107,17 +107,23 @@ def test_a_users_own_book_in_two_rounds(book, text, poor_base, tmp_path):
         "ROUNDS=2",
     )
     out, settings = tmp_path / "out", (*settings, f"BASE={poor_base}")
-    assert str(out / "rounds/1/lines/mybook") in make("align", *settings).stdout
+    assert str(out / "lines/mybook") in make("align", *settings).stdout
     assert not list(out.rglob("*.traineddata"))
 
-    make("train", *settings, "ITERATIONS=96")
-    aligned_with = json.loads((out / "lines/mybook/alignment.json").read_text("utf-8"))
+    line = next(record for record in records(out / "lines/mybook") if record["kept"])
+    files.write(out / f"lines/mybook/{line['id']}.gt.txt", "תוקן ביד")
+    files.write(pages / "torn.png", b"\x89PNG")
+    done, later = make("train", *settings, "ITERATIONS=96", status=2), out / "rounds/2/lines/mybook"
+    assert "Error 6" in done.stderr and "torn.png" in done.stderr
+    assert "Round 2 had labels for" in done.stdout and "תוקן ביד\n" in labels(later).values()
+    aligned_with = json.loads((later / "alignment.json").read_text("utf-8"))
     assert aligned_with["settings"]["model"].endswith("rounds/1/mybook.traineddata")
-    first, second = RunRecord.load(out / "rounds/1"), RunRecord.load(out)
+    first, second = (RunRecord.load(out / f"rounds/{number}") for number in (1, 2))
+    assert RunRecord.load(out) in (first, second)
     assert (
         first.split.select == second.split.select and first.selection.base == second.selection.base
     )
-    assert second.split.train.books == [str(out / "lines/mybook")]
+    assert second.split.train.books == [str(later)]
     assert not set(second.split.train.pages) & set(second.split.select.pages)
 
     # A trial is refused before it has touched the lines.

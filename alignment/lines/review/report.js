@@ -34,7 +34,7 @@ function crop(line) {
   const [key, top, height, width] = line.crop;
   const scale = Math.min(CROP_HEIGHT / height, (byId("lines").clientWidth - 30) / width);
   const stack = element("img", { src: `${book.cache}/${key}.png`, alt: "" });
-  stack.style.transform = `scale(${scale}) translateY(${-top}px)`;
+  stack.style.transform = `scale(${scale}) translate(${-(line.left ?? 0)}px, ${-top}px)`;
   const frame = element("div", { className: "crop" }, stack);
   frame.style.cssText = `width: ${width * scale}px; height: ${height * scale}px`;
   return frame;
@@ -44,6 +44,8 @@ function row(line) {
   const typed = decisions.get(line);
   const decided = decisions.has(line) && (typed === null ? "rejected" : "accepted");
   const facts = [line.id, `score ${line.score}`, decided ? `${decided} here` : line.reason || "kept"];
+  if (line.stretchOf) facts.push(`a stretch of ${line.stretchOf}`);
+  if (line.explanation && !decided) facts.push(line.explanation);
   return element(
     "li",
     { className: classesOf(line), onclick: () => line !== shown[position] && moveTo(shown.indexOf(line)) },

@@ -1,7 +1,7 @@
 """Which stretch of the transcription each printed line is."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -9,13 +9,12 @@ import numpy as np
 import regex
 from rapidfuzz.distance import Levenshtein
 
-from alignment.corpus import BETWEEN_WORKS, Corpus, dense, grams
+from alignment.placing.corpus import BETWEEN_WORKS, Corpus, dense, grams
 from truth_order import LETTERS
 
 _MAX_OCCURRENCES = 60  # A commoner gram says nothing about where a line is.
 _DRIFT = 12  # Characters by which a line's hits may stray from one diagonal.
 _GUESSES = 3
-_LINES_AT_ONCE = 3000
 _MIN_LIKENESS = 0.55
 _ALONE = 16  # A shorter line is placed only next to its neighbour.
 _NEIGHBOURS = 4  # Lines looked back over, past a running head, a page number or a footnote.
@@ -39,9 +38,11 @@ def place(readings: Sequence[str], corpus: Corpus) -> list[Placement | None]:
     """Readings are in the book's order. Each is placed on its own, so works may be in any."""
     lines = list(map(dense, readings))
     placed: list[Placement | None] = []
-    for line, guesses in zip(lines, _guesses(lines, corpus), strict=True):
+    for line in lines:
         ends = [before.end for before in placed[-_NEIGHBOURS:] if before][::-1]
-        placed.append(_best(line, corpus, guesses, after=ends, before=[]))
+        placed.append(
+            _following(line, corpus, ends) or _best(line, corpus, _guesses(line, corpus), ends, [])
+        )
     for number in reversed(range(len(lines))):
         starts = [after.start for after in placed[number + 1 : number + 1 + _NEIGHBOURS] if after]
         ends = [before.end for before in placed[max(0, number - _NEIGHBOURS) : number] if before]
@@ -53,24 +54,27 @@ def place(readings: Sequence[str], corpus: Corpus) -> list[Placement | None]:
     return _labelled(placed, corpus)
 
 
-def _guesses(lines: Sequence[str], corpus: Corpus) -> Iterator[list[int]]:
-    """Where each line may start: the diagonals on which most of its rare grams fall."""
-    for first in range(0, len(lines), _LINES_AT_ONCE):
-        some = lines[first : first + _LINES_AT_ONCE]
-        bounds = np.cumsum([0, *map(len, some)])
-        numbers, offsets = grams("".join(some))
-        which, places, shared_by = corpus.occurrences(numbers, _MAX_OCCURRENCES)
-        line = bounds.searchsorted(offsets[which], "right") - 1
-        keys = (line << 32) + np.maximum(places - (offsets[which] - bounds[line]), 0)
-        order = keys.argsort()
-        keys, votes = keys[order], np.append(0, np.cumsum(shared_by[order] ** -0.5))
-        edges = np.append(np.flatnonzero(np.diff(keys, prepend=-_DRIFT - 1) > _DRIFT), len(keys))
-        middles = keys[(edges[:-1] + edges[1:] - 1) // 2]
-        guesses: list[list[int]] = [[] for _ in some]
-        for key in middles[np.argsort(-np.diff(votes[edges]), kind="stable")].tolist():
-            if len(guesses[key >> 32]) < _GUESSES:
-                guesses[key >> 32].append(key & 0xFFFFFFFF)
-        yield from guesses
+def _following(line: str, corpus: Corpus, after: list[int]) -> Placement | None:
+    """The line's place if it clearly follows the last, as most do. That needs no search."""
+    if not (line and after):
+        return None
+    start, end = after[0], after[0] + len(line)
+    if corpus.dense.startswith(line, start) and corpus.is_break(end):
+        return Placement(start, end, 0, broken=False)
+    fit = _best(line, corpus, [], after[:1], [])
+    return fit if fit and fit.start == start and fit.edits <= _FOLLOWS_BONUS else None
+
+
+def _guesses(line: str, corpus: Corpus) -> list[int]:
+    """Where the line may start: the diagonals on which most of its rare grams fall."""
+    numbers, offsets = grams(line)
+    which, places, shared_by = corpus.occurrences(numbers, _MAX_OCCURRENCES)
+    starts = np.maximum(places - offsets[which], 0)
+    order = starts.argsort()
+    starts, votes = starts[order], np.append(0, np.cumsum(shared_by[order] ** -0.5))
+    edges = np.append(np.flatnonzero(np.diff(starts, prepend=-_DRIFT - 1) > _DRIFT), len(starts))
+    middles = starts[(edges[:-1] + edges[1:] - 1) // 2]
+    return middles[np.argsort(-np.diff(votes[edges]), kind="stable")[:_GUESSES]].tolist()
 
 
 def _best(

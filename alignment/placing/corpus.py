@@ -53,13 +53,12 @@ class Corpus:
     def occurrences(self, numbers: np.ndarray, most: int) -> tuple[np.ndarray, ...]:
         """For each hit: which of `numbers` it is, its place in `dense`, and how many share it."""
         keys = numbers.astype(np.uint64) << 32
-        order = keys.argsort()  # In order, the searches stay in the processor's cache.
-        first, last = (self._index.searchsorted(keys[order] | low) for low in (0, 0xFFFFFFFF))
+        first, last = (self._index.searchsorted(keys | low) for low in (0, 0xFFFFFFFF))
         counts = np.where(last - first > most, 0, last - first)
         which = np.repeat(np.arange(len(numbers)), counts)
         nth = np.arange(len(which)) - (counts.cumsum() - counts)[which]
         places = self._index[first[which] + nth] & 0xFFFFFFFF
-        return order[which], places.astype(np.int64), counts[which]
+        return which, places.astype(np.int64), counts[which]
 
     def between(self, start: int, end: int) -> str:
         """The text, marks and spaces included, of a span of `dense`."""

@@ -1,0 +1,242 @@
+"""Checking a book: its marks are decided, its differences weighed, and then each line is judged."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TypeVar
+
+from alignment.checking import limits, marks
+from alignment.checking.comparison import Span
+from alignment.checking.doubts import Doubt, find_doubts, reason_for
+from alignment.checking.explanations import explained
+from alignment.checking.glyphs import Glyphs, is_split
+from alignment.checking.likelihoods import Likelihoods
+from alignment.checking.limits import Limits
+from alignment.checking.marks import Decision, MarkPolicy, Tally
+from alignment.checking.page import OpenPage
+from alignment.checking.planting import Planter
+from alignment.checking.stretches import Stretch, stretches
+from alignment.lines.cache import Cache, FoundLine, FoundPage
+from alignment.reasons import Fault, Reason, name_of
+from heocr_base.parallel import each
+from heocr_read.model.alphabet import Alphabet
+from truth_order import is_pointed, strip_marks, to_truth_order
+
+Result = TypeVar("Result")
+
+_SAMPLE_LINES = 400  # In which errors are planted, and from which glyphs are taken.
+_OTHER_EDITION = 0.25  # The share of checked lines that differ in spelling.
+_MIN_LINES_FOR_AN_ESTIMATE = 20
+_OFTEN_POINTED = 0.2  # Of the lines with plain labels, read with vowels.
+
+
+@dataclass(frozen=True)
+class Verdict:
+    text: str  # The label, with the marks that are printed.
+    fault: Fault | None = None
+    stretches: Sequence[Stretch] = ()  # What can be kept of a line with a fault.
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What checking found out about the book as a whole."""
+
+    other_edition: bool = False
+    label_error: float | None = None
+    notes: list[str] = field(default_factory=list)
+    unchecked: bool = False
+
+
+class Checker:
+    """Checks the labels of one book against the reader's cached outputs. Use it once.
+
+    Args:
+        pages: The book's pages.
+        labels: For each page, the labels of the lines to check, by their places on it.
+        alphabet: The reader's. Without one, only what was read exactly is kept.
+        exact_marks: Take the text's marks as they are.
+    """
+
+    def __init__(
+        self,
+        pages: Sequence[FoundPage],
+        labels: Sequence[dict[int, str]],
+        cache: Cache,
+        alphabet: Alphabet | None,
+        *,
+        exact_marks: bool = False,
+    ) -> None:
+        self._pages, self._labels, self._cache = pages, list(labels), cache
+        self._likelihoods, self._exact_marks = Likelihoods(alphabet), exact_marks
+        self._can_weigh, self._count = alphabet is not None, sum(map(len, labels))
+        labelled = [index for index, of_page in enumerate(labels) if of_page]
+        # Only these pages, from all through the book, stay in memory.
+        self._sampled = {
+            index: OpenPage(pages[index], labels[index], cache)
+            for index in labelled[:: 1 + self._count // _SAMPLE_LINES]
+        }
+        self._glyphs = Glyphs(
+            (page.comparison(number), page.ink(number)) for page, number in self._sample()
+        )
+        self._marks = self._decide_marks()
+        self._doubts = list(self._each(self._weigh, "Checking"))
+        self._limits = Limits(
+            [doubt for page in self._doubts for line in page.values() for doubt in line],
+            self._count,
+            Planter([page.outputs(number) for page, number in self._sample()], self._likelihoods),
+        )
+        self._lacks_vowels = not exact_marks and self._text_lacks_vowels()
+
+    def check(self) -> tuple[list[dict[int, Verdict]], Findings]:
+        """For each page the verdicts on its lines, by their places; and the book's findings."""
+        verdicts = list(self._each(self._judge, "Cutting"))
+        return verdicts, self._findings([one for page in verdicts for one in page.values()])
+
+    def _open(self, index: int) -> OpenPage:
+        page = self._sampled.get(index)
+        return page or OpenPage(self._pages[index], self._labels[index], self._cache)
+
+    def _each(self, work: Callable[[int], Result], title: str) -> Iterator[Result]:
+        return each(work, range(len(self._pages)), title, "page")
+
+    def _sample(self) -> Iterator[tuple[OpenPage, int]]:
+        return ((page, number) for page in self._sampled.values() for number in page.labels)
+
+    def _decide_marks(self) -> MarkPolicy:
+        """Decides on each class of marks, and takes those that are not printed off the labels."""
+
+        def count(index: int) -> tuple[Tally, set[int]]:
+            page, tally, bare = self._open(index), Tally(), set()
+            for number, label in page.labels.items():
+                if self._exact_marks or strip_marks(label) == label:
+                    continue
+                if marks.is_bare(page.comparison(number), partial(page.ink, number)):
+                    tally.bare.update(label)
+                    bare.add(number)
+                else:
+                    tally.add(page.comparison(number))
+            return tally, bare
+
+        tally, bare_lines = Tally(), []
+        for of_page, bare in self._each(count, "Counting marks"):
+            tally.update(of_page)
+            bare_lines.append(bare)
+        policy = MarkPolicy(tally, self._glyphs, self._likelihoods.can_write)
+        self._labels = [
+            {n: policy.as_printed(label, bare=n in bare) for n, label in labels.items()}
+            for labels, bare in zip(self._labels, bare_lines, strict=True)
+        ]
+        for index, page in self._sampled.items():
+            page.relabel(self._labels[index])
+        return policy
+
+    def _weigh(self, index: int) -> dict[int, list[Doubt]]:
+        """The doubts of the page's lines that have any."""
+        page, unknown = self._open(index), self._marks.marks(Decision.UNKNOWN)
+        disputed = [n for n, label in page.labels.items() if _is_disputed(label, page.lines[n])]
+        outputs = list(map(page.outputs, disputed))
+        found = dict(
+            zip(disputed, find_doubts(outputs, self._likelihoods, self._marks.unseen), strict=True)
+        )
+        for number, doubts in found.items():
+            if self._exact_marks:
+                doubts[:] = (doubt for doubt in doubts if doubt.reason != Reason.MARKS)
+            for doubt in doubts:
+                if doubt.typed in unknown:
+                    doubt.weight = math.inf
+                elif math.isfinite(doubt.weight) and _is_one_glyph(doubt):
+                    doubt.unlikeness = self._unlikeness(page, number, doubt)
+        return found
+
+    def _unlikeness(self, page: OpenPage, number: int, doubt: Doubt) -> float | None:
+        positions = page.comparison(number).positions[slice(*doubt.span[2:])]
+        patch = page.ink(number).patch(int(positions.mean()))
+        found = [self._glyphs.unlikeness(patch, doubt.typed, read) for read in doubt.read]
+        return min((one for one in found if one is not None), default=None)
+
+    def _text_lacks_vowels(self) -> bool:
+        """Whether many lines whose labels are plain were read with vowels."""
+        plain = [
+            is_pointed(page.lines[number].ocr)
+            for page, labels in zip(self._pages, self._labels, strict=True)
+            for number, label in labels.items()
+            if not is_pointed(label)
+        ]
+        return sum(plain) > max(2, _OFTEN_POINTED * len(plain))
+
+    def _judge(self, index: int) -> dict[int, Verdict]:
+        page = self._open(index)
+        return {
+            number: self._verdict(page, number, self._doubts[index].get(number, []))
+            for number in page.labels
+        }
+
+    def _verdict(self, page: OpenPage, number: int, doubts: Sequence[Doubt]) -> Verdict:
+        label = page.labels[number]
+        if not self._exact_marks and not is_pointed(label) and self._is_pointed(page, number):
+            # The words in which no vowel was read are no likelier to be plain than the rest.
+            return Verdict(label, Fault.of(Reason.MARKS, "Only the print has vowels."))
+        errors = [doubt for doubt in doubts if not self._limits.passes(doubt)]
+        if not (errors := errors + list(self._shared_errors(page, number))):
+            return Verdict(label)
+        line = page.comparison(number)
+        return Verdict(label, explained(line, errors), stretches(line, errors, page.ink(number)))
+
+    def _is_pointed(self, page: OpenPage, number: int) -> bool:
+        suspected = self._lacks_vowels or is_pointed(page.lines[number].ocr)
+        return suspected and marks.is_inked_below(page.comparison(number), page.ink(number))
+
+    def _shared_errors(self, page: OpenPage, number: int) -> Iterator[Doubt]:
+        """Places where the typist's habit may be, though the reading agrees with the label.
+
+        A text that was corrected from OCR keeps the very errors that a recogniser makes.
+        """
+        for typed, printed in self._limits.typists_habits:
+            line = page.comparison(number)
+            for place, read in line.agreed.items():
+                if line.label.bases[place] == typed:
+                    span = Span(place, place + 1, read, read + 1)
+                    doubt = Doubt(reason_for(typed, printed), typed, printed, span, -math.inf)
+                    unlikeness = self._unlikeness(page, number, doubt)
+                    if unlikeness is not None and unlikeness < limits.LIKE:
+                        yield doubt
+
+    def _findings(self, verdicts: Sequence[Verdict]) -> Findings:
+        doubts = [doubt for page in self._doubts for line in page.values() for doubt in line]
+        unchecked = {character for doubt in doubts if doubt.unchecked for character in doubt.typed}
+        signs = sorted(
+            c for c in unchecked - self._marks.unseen if not self._likelihoods.can_write(c)
+        )
+        notes = self._marks.notes()
+        if self._exact_marks:
+            notes.append("The transcription's marks were taken as exact, and were not checked.")
+        if self._lacks_vowels:
+            notes.append("The print has vowels that the transcription lacks. Use a pointed text.")
+        if signs:
+            names = ", ".join(map(name_of, signs))
+            notes.append(f"This model cannot write {names}, so those are unchecked.")
+        for typed, printed in sorted(self._limits.typists_habits):
+            notes.append(
+                f"The transcription often has {name_of(typed)} where {name_of(printed)} is printed."
+            )
+        reasons = Counter(verdict.fault.reason for verdict in verdicts if verdict.fault)
+        kept = sum(len(verdict.stretches) if verdict.fault else 1 for verdict in verdicts)
+        is_all_checked = self._can_weigh and not (unchecked or self._exact_marks)
+        can_estimate = is_all_checked and kept >= _MIN_LINES_FOR_AN_ESTIMATE
+        missed = self._limits.errors_missed() if can_estimate else None
+        return Findings(
+            other_edition=reasons[Reason.SPELLING] > max(3, _OTHER_EDITION * len(verdicts)),
+            label_error=None if missed is None else min(1, missed / kept),
+            notes=notes,
+            unchecked=bool(unchecked),
+        )
+
+
+def _is_one_glyph(doubt: Doubt) -> bool:
+    return doubt.is_swap or (is_split(doubt.span) and not doubt.is_attached)
+
+
+def _is_disputed(label: str, line: FoundLine) -> bool:
+    return bool(line.unread) or to_truth_order(label) != line.label.strip()
