@@ -14,7 +14,7 @@ Rows = list[list[Trace]]  # A block: its rows from the top, and each row's cells
 
 # In letter heights.
 _FARTHEST_BELOW = 5.5  # A typewriter's double spacing is 4.
-_WIDEST_CELL, _WIDEST_HEMISTICH = 8, 19  # About two words, and about five.
+_WIDEST_CELL, _WIDEST_HEMISTICH = 8, 16  # About two words, and about five.
 _NARROWEST_GAP = 2.6  # Between a table's cells.
 _SAMPLES = np.linspace(0.1, 0.9, 9)
 
@@ -84,24 +84,39 @@ def _table_odds(
 
     Columns of short, ragged lines that share their rows are a table, contents or verse in halves.
     """
-    count = np.bincount(column)
-    letters = (lines.right - lines.left) / lines.size
-    width = np.bincount(column, letters) / np.maximum(count, 1)
-    widest = np.zeros(len(count))
-    np.maximum.at(widest, column, letters)
-    full = np.bincount(column, letters > widest[column] - 1) / np.maximum(count, 1)
-    justified = (full > 0.55) & (width > _WIDEST_CELL) & (count > 1)
+    count, letters = np.bincount(column), (lines.right - lines.left) / lines.size
+    width, justified, extent = (
+        np.zeros(len(count)),
+        np.zeros(len(count), bool),
+        np.zeros((len(count), 2)),
+    )
+    for number in np.unique(column[np.append(left, right)]):
+        own = column == number
+        spans = np.sort(lines.right[own] - lines.left[own]) / np.median(lines.size[own])
+        width[number], extent[number] = (
+            letters[own].mean(),
+            (lines.left[own].min(), lines.right[own].max()),
+        )
+        full = abs(spans - spans[len(spans) * 2 // 3]) < 0.7 + 0.03 * spans
+        justified[number] = len(spans) > 1 and full.mean() > 0.55 and width[number] > _WIDEST_CELL
     one, other = column[left], column[right]
     _, pairing = np.unique(one * len(count) + other, return_inverse=True)
-    in_step = abs(lines.step(left, right)) < 0.45
-    in_step = np.bincount(pairing, in_step)[pairing] > 0.7 * np.minimum(count[one], count[other])
+    fewer, more = np.sort([count[one], count[other]], axis=0)
+    narrower, wider = np.sort([width[one], width[other]], axis=0)
+    gap = (lines.left[right] - lines.right[left]) / np.maximum(lines.size[left], lines.size[right])
+    in_step = np.bincount(pairing, abs(lines.step(left, right)) < 0.45)[pairing] > 0.7 * fewer
     alike = abs(np.log(lines.size[left] / lines.size[right])) < 0.35
     tabular = in_step & alike & ~justified[one] & ~justified[other]
-    has_cells = np.minimum(width[one], width[other]) < _WIDEST_CELL
-    is_short = np.maximum(widest[one], widest[other]) < _WIDEST_HEMISTICH
-    are_halves = is_short & (count[one] == count[other])
-    odds = np.where(has_cells, 5.0 * tabular, np.where(tabular & are_halves, 1.5, -1.5))
-    return odds * (count[one] + count[other] > 2)
+    # A lone word beside a far column is more often a heading on the facing page than a cell.
+    is_table = (
+        tabular & (narrower < _WIDEST_CELL) & ((fewer > 2) | (wider < _WIDEST_CELL) | (gap < 6))
+    )
+    are_halves = tabular & (wider < _WIDEST_HEMISTICH) & (fewer == more)
+    # An opening word or a catchword stands within the width of the column that it belongs to.
+    is_inset = (count[other] == 1) & (lines.right[right] < extent[one, 1] + 2 * lines.size[right])
+    is_inset |= (count[one] == 1) & (lines.left[left] > extent[other, 0] - 2 * lines.size[left])
+    odds = np.select([is_inset & (gap < _NARROWEST_GAP), is_table, are_halves], [8, 5, 1.5], -1.5)
+    return odds * (more > 1)
 
 
 def _column_links(lines: Lines, maps: Maps) -> list[tuple[int, int]]:
