@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import cv2
 import numpy as np
@@ -12,8 +12,9 @@ from heocr_base import tesseract
 from heocr_base.images import Pixels
 from heocr_read.document import Line, Page, Point, bounding_box, corners
 from heocr_read.layout.blocks import Rows
+from heocr_read.layout.cropping import crop_line
 from heocr_read.layout.finder import Layout, find_layout
-from heocr_read.layout.order import reading_order
+from heocr_read.layout.order import paragraph_directions, reading_order
 from heocr_read.layout.pyramid import Pyramid
 from heocr_read.layout.strip import Strip
 from heocr_read.layout.tracing import Trace
@@ -26,11 +27,12 @@ from truth_order import Marks, direction, with_marks
 
 LayoutKind = Literal["learned", "tesseract"]
 
-CROP_HEIGHT = 48  # The bundled model's own, so its lines are resampled only once.
 _SURE = 0.93  # Of the longest lines' characters. Below it, the page is tried upside down.
 _LINES_TRIED = 4
-# A line is doubtful under either. Clear print has over 0.9 and over 90.
-_LEAST_CERTAINTY, _LEAST_CONFIDENCE = 0.8, 50
+# The finder's certainty times the recogniser's. On typeset pages, print of a word or less is over
+# the first nine times in ten, and dirt or show-through under the second about as often.
+_DOUBTFUL, _NOT_PRINT = 0.7, 0.5
+_LEAST_CONFIDENCE = 50  # Of Tesseract's own, under which its line is doubtful.
 _TESSERACT_PADDING = 4
 
 
@@ -41,6 +43,11 @@ class ReadLine:
     line: Line
     crop: Pixels
     recognition: Recognition | None  # None where Tesseract's own layout has read the line.
+
+
+class _Found(NamedTuple):
+    lines: list[ReadLine]
+    crumbs: list[Line]  # Read as a few characters, but more likely dirt or show-through.
 
 
 class Reader:
@@ -77,17 +84,19 @@ class Reader:
         """The page's lines in reading order. Raises InputError if it cannot be opened."""
         scan = image.grey()
         page = Pyramid(scan)
-        lines = [found.line for found in self._lines(page)]
-        return Page(image, (scan.shape[1], len(scan)), lines, unread=unread_areas(page, lines))
+        found, crumbs = self._lines(page)
+        lines = [each.line for each in found]
+        unread = [crumb.box for crumb in crumbs] + unread_areas(page, lines + crumbs)
+        return Page(image, (scan.shape[1], len(scan)), lines, unread=unread)
 
     def read_lines(self, scan: Pixels) -> list[ReadLine]:
         """The lines of a grey image in reading order, each with its crop."""
-        return self._lines(Pyramid(scan))
+        return self._lines(Pyramid(scan)).lines
 
-    def _lines(self, page: Pyramid) -> list[ReadLine]:
+    def _lines(self, page: Pyramid) -> _Found:
         if self.layout == "tesseract":
             readings = program.read_page(page.image, self.recogniser.path)
-            return [self._as_tesseract_cut_it(page.image, reading) for reading in readings]
+            return _Found([self._as_tesseract_cut_it(page.image, each) for each in readings], [])
         layout = find_layout(page)
         if not layout.sideways:
             return self._either_way_up(page, 0, layout)
@@ -95,50 +104,54 @@ class Reader:
         if layout.sideways > 0.5:
             main, other = other, main
         # A caption or a table may be turned on its page, and follows the rest.
-        first = 1 + max((found.line.block for found in main), default=-1)
-        return main + [
+        first = 1 + max((found.line.block for found in main.lines), default=-1)
+        turned = [
             replace(found, line=replace(found.line, block=first + found.line.block))
-            for found in other
-            if not found.line.doubtful and not _crosses(found.line, main)
+            for found in other.lines
+            if not found.line.doubtful and not _crosses(found.line, main.lines)
         ]
+        return _Found(main.lines + turned, main.crumbs)
 
-    def _either_way_up(
-        self, page: Pyramid, turns: int, layout: Layout | None = None
-    ) -> list[ReadLine]:
+    def _either_way_up(self, page: Pyramid, turns: int, layout: Layout | None = None) -> _Found:
         """The lines that are level after these quarter turns. Only reading tells up from down."""
-        lines = self._level_lines(page, turns, layout)
-        longest = sorted(lines, key=lambda found: -found.crop.shape[1])[:_LINES_TRIED]
-        upright = _certainty([found.recognition for found in longest if found.recognition])
+        found = self._level_lines(page, turns, layout)
+        longest = sorted(found.lines, key=lambda each: -each.crop.shape[1])[:_LINES_TRIED]
+        upright = _certainty([each.recognition for each in longest if each.recognition])
         if longest and upright < _SURE:
-            turned = self.recogniser.recognise(
-                [found.crop[::-1, ::-1] for found in longest], literal=True
-            )
-            if (
-                1 - _certainty(turned) < 0.5 * (1 - upright)
-                and sum(len(line.label) for line in turned) > 8
-            ):
-                lines = self._level_lines(page, turns + 2)
-        return [found for found in lines if found.line.words]
+            crops = [each.crop[::-1, ::-1] for each in longest]
+            turned = self.recogniser.recognise(crops, literal=True)
+            has_words = sum(len(line.label) for line in turned) > 8
+            if has_words and 1 - _certainty(turned) < 0.5 * (1 - upright):
+                return self._level_lines(page, turns + 2)
+        return found
 
-    def _level_lines(
-        self, page: Pyramid, turns: int, layout: Layout | None = None
-    ) -> list[ReadLine]:
+    def _level_lines(self, page: Pyramid, turns: int, layout: Layout | None = None) -> _Found:
         turned = Pyramid(np.ascontiguousarray(np.rot90(page.image, turns))) if turns else page
         blocks = (layout or find_layout(turned)).blocks
-        crops = {cell: _crop(turned, cell) for rows in blocks for row in rows for cell in row}
+        crops = {cell: crop_line(turned, cell) for rows in blocks for row in rows for cell in row}
         read = dict(zip(crops, self.recogniser.recognise(list(crops.values())), strict=True))
+
+        def line(cell: Trace, block: int = 0, right_to_left: bool = True) -> Line:
+            strip = cell.strip().turned_back(turns, page.shape)
+            return _within(
+                self._line(cell, strip, crops[cell], read[cell], block, right_to_left), page.shape
+            )
+
+        printed = {cell for cell in crops if _is_print(cell, read[cell])}
+        crumbs = [line(cell) for cell in crops if cell not in printed and read[cell].label.strip()]
+        blocks = _with_only(printed, blocks)
         directions = [
             [sum(direction(read[cell].label) for cell in row) for row in rows] for rows in blocks
         ]
         lines = []
         for number, block in enumerate(reading_order(blocks, list(map(sum, directions)))):
-            by_paragraph = _paragraph_directions(blocks[block], directions[block])
+            by_paragraph = paragraph_directions(blocks[block], directions[block])
             for row, right_to_left in zip(blocks[block], by_paragraph, strict=True):
                 for cell in row[:: -1 if right_to_left else 1]:
-                    strip = cell.strip().turned_back(turns, page.shape)
-                    line = self._line(cell, strip, crops[cell], read[cell], number, right_to_left)
-                    lines.append(ReadLine(_within(line, page.shape), crops[cell], read[cell]))
-        return lines
+                    lines.append(
+                        ReadLine(line(cell, number, right_to_left), crops[cell], read[cell])
+                    )
+        return _Found([found for found in lines if found.line.words], crumbs)
 
     def _line(
         self,
@@ -152,10 +165,10 @@ class Reader:
         words = words_of(read, crop, strip, right_to_left=right_to_left, marks=self._marks)
         steps = 2 + len(strip.baseline) // 2
         baseline = _rounded(strip.points(np.linspace(0, 1, steps)))
-        line = Line(_rounded(strip.outline(steps=steps)), baseline, block, words, right_to_left)
-        doubts = trace.certainty < _LEAST_CERTAINTY, line.confidence < _LEAST_CONFIDENCE
-        # What neither network takes for print is left to be counted as an unread area.
-        return replace(line, doubtful=any(doubts), words=[] if all(doubts) else words)
+        doubtful = trace.certainty * read.certainty < _DOUBTFUL
+        return Line(
+            _rounded(strip.outline(steps=steps)), baseline, block, words, right_to_left, doubtful
+        )
 
     def _as_tesseract_cut_it(self, scan: Pixels, reading: program.Reading) -> ReadLine:
         left, top, right, bottom = reading.box
@@ -172,27 +185,17 @@ class Reader:
         return ReadLine(line, scan[rows, columns], None)
 
 
-def _crop(page: Pyramid, trace: Trace) -> Pixels:
-    """The line straightened, black on white, and evenly lit along its length."""
-    strip = trace.strip()
-    crop = strip.cut(*page.level(CROP_HEIGHT / (strip.above + strip.below)), CROP_HEIGHT)
-    counts = np.bincount(crop[::2, ::2].ravel()).cumsum()
-    darkest, paper, lightest = counts.searchsorted(counts[-1] * np.array([0.005, 0.5, 0.995]))
-    crop = ~crop if lightest - paper > 2 * (paper - darkest) else crop
-    peaks = cv2.dilate(crop[::3].max(axis=0, keepdims=True), np.ones((1, 9), np.uint8))
-    light = cv2.blur(peaks, (CROP_HEIGHT // 2, 1))
-    return cv2.divide(
-        crop, np.repeat(np.maximum(light, 1), CROP_HEIGHT, axis=0), scale=int(light.max())
+def _is_print(trace: Trace, read: Recognition) -> bool:
+    """False for a crumb that both networks doubt. However badly a real line reads, it stays."""
+    is_crumb = len(read.label.strip()) <= 4 or trace.certainty < 0.6
+    return bool(read.label.strip()) and not (
+        is_crumb and trace.certainty * read.certainty < _NOT_PRINT
     )
 
 
-def _paragraph_directions(rows: Rows, directions: Sequence[int]) -> list[bool]:
-    """Whether each row is in a right-to-left paragraph. A short row ends a paragraph."""
-    widths = np.array([row[-1].right - row[0].left for row in rows])
-    paragraph = np.append(0, np.cumsum(widths < 0.7 * np.median(widths))[:-1])
-    totals = np.bincount(paragraph, directions)
-    # A few letters say little, and then the block decides.
-    return (np.where(abs(totals) > 8, totals, totals + sum(directions))[paragraph] >= 0).tolist()
+def _with_only(cells: set[Trace], blocks: list[Rows]) -> list[Rows]:
+    kept = ([[cell for cell in row if cell in cells] for row in rows] for rows in blocks)
+    return [list(filter(None, rows)) for rows in kept if any(rows)]
 
 
 def _certainty(lines: Sequence[Recognition]) -> float:

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from heocr_base.images import Pixels
-from heocr_read.reader import CROP_HEIGHT
+from heocr_read.layout.cropping import CROP_HEIGHT
 from heocr_read.recognition.words import ink_gaps
 
 # All sizes are in pixels of a crop that is CROP_HEIGHT high, in which a letter is about 20 high.

@@ -1,4 +1,4 @@
-"""The order of a page's blocks, by recursive XY cuts."""
+"""The order of a page's blocks, by recursive XY cuts, and the direction of their rows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -44,6 +44,15 @@ def reading_order(blocks: Sequence[Rows], directions: Sequence[int]) -> list[int
         else:
             pending += reversed(_cut(group))
     return ordered
+
+
+def paragraph_directions(rows: Rows, directions: Sequence[int]) -> list[bool]:
+    """Whether each row is in a right-to-left paragraph. A short row ends a paragraph."""
+    widths = np.array([row[-1].right - row[0].left for row in rows])
+    paragraph = np.append(0, np.cumsum(widths < 0.7 * np.median(widths))[:-1])
+    totals = np.bincount(paragraph, directions)
+    # A few letters say little, and then the block decides.
+    return (np.where(abs(totals) > 8, totals, totals + sum(directions))[paragraph] >= 0).tolist()
 
 
 def _box(number: int, rows: Rows, skew: float, direction: int) -> _Box:
