@@ -104,7 +104,7 @@ def align_book(
                 "summary": {"damaged": damaged, **vars(findings)},
             }
             lines, facts = adding.with_stored_pages(folder, found, lines, facts, stored, last)
-            summary = store.save(folder, lines, facts, inherit_from=corrections_from)
+            summary = store.save(folder, lines, facts, cache=cache, inherit_from=corrections_from)
     if not summary.labels:
         raise NothingMatches(f"{summary}\nNo line was kept. {folder / 'report.html'} shows why.")
     return summary

@@ -43,6 +43,12 @@ def write(path: Path, content: bytes | str) -> None:
         partial.write_bytes(encoded(content))
 
 
+def write_pieces(path: Path, pieces: Iterable[str]) -> None:
+    """As `write`, for a text that is too long to be held whole."""
+    with replacing(path) as partial, partial.open("wb") as file:
+        file.writelines(map(encoded, pieces))
+
+
 def encoded(content: bytes | str) -> bytes:
     """Text as UTF-8. A file name's undecodable bytes become escapes, which JSON reads back."""
     return content.encode(errors="backslashreplace") if isinstance(content, str) else content
@@ -65,7 +71,7 @@ def read_record(path: Path) -> dict[str, Any]:
 
 def write_records(path: Path, records: Iterable[dict[str, Any]]) -> None:
     rows = (json.dumps({"format": FORMAT, **row}, ensure_ascii=False) + "\n" for row in records)
-    write(path, "".join(rows))
+    write_pieces(path, rows)
 
 
 def read_records(path: Path) -> Iterator[dict[str, Any]]:

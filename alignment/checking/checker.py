@@ -221,6 +221,11 @@ class Checker:
             notes.append(
                 f"The transcription often has {name_of(typed)} where {name_of(printed)} is printed."
             )
+        for mark in sorted(self._limits.overlooked):
+            notes.append(
+                f"The print often seems to have {name_of(mark)} where the transcription does not. "
+                "This model overlooks some, so some labels may lack it."
+            )
         reasons = Counter(verdict.fault.reason for verdict in verdicts if verdict.fault)
         kept = sum(len(verdict.stretches) if verdict.fault else 1 for verdict in verdicts)
         is_all_checked = self._can_weigh and not (unchecked or self._exact_marks)

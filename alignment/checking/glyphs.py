@@ -7,6 +7,7 @@ kind that was read; under a misreading lies one that is unlike them.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import cv2
@@ -17,11 +18,12 @@ from alignment.checking.comparison import Comparison, Span
 from alignment.checking.ink import PATCH_WIDTH, Ink
 from truth_order import LETTERS
 
-_MAX_EXAMPLES = 60
+_MAX_EXAMPLES = 48
 _MIN_EXAMPLES = 8  # Of the character that was read, to know how much its instances vary.
 _NEAREST = 2
 # The part of a patch that is compared, and how far it may be shifted to fit, in pixels.
 _ROWS, _WIDTH, _SHIFT_X, _SHIFT_Y = slice(7, 43), 24, 6, 1
+_SHIFTS = (2 * _SHIFT_X + 1) * (2 * _SHIFT_Y + 1)
 _FOCUS = np.exp(-0.5 * ((np.arange(_WIDTH) - _WIDTH / 2 + 1) / 5) ** 2).astype(np.float32)
 _WIDE_LETTERS = set(LETTERS) - set("גוזיןנ")
 _MIN_MARKED, _MAX_MARK_TESTS = 4, 6
@@ -46,7 +48,7 @@ class Glyphs:
 
     def __init__(self, lines: Iterable[tuple[Comparison, Ink]]) -> None:
         self._instances: dict[str, list[Instance]] = defaultdict(list)
-        self._tests: dict[tuple[str, str], _PairTest | None] = {}
+        self._test, self._examples = cache(self._new_test), cache(self._new_examples)
         for line, ink in lines:
             positions = line.positions.tolist()
             for place, read in line.pairs.items():
@@ -64,12 +66,7 @@ class Glyphs:
         It is in standard deviations of the latter, so a misprint of `read` has about 0. None if
         the book has too few of either.
         """
-        if (typed, read) not in self._tests:
-            ours = self._instances.get(typed, [])
-            theirs = [instance for instance in self._instances.get(read, []) if instance.agreed]
-            enough = len(ours) > _NEAREST and len(theirs) >= _MIN_EXAMPLES
-            self._tests[typed, read] = _PairTest(ours, theirs) if enough else None
-        test = self._tests[typed, read]
+        test = self._test(typed, read)
         return test.deviations(patch) if test else None
 
     def show(self, marks: str) -> bool | None:
@@ -82,6 +79,15 @@ class Glyphs:
         if shown and 2 * sum(shown) >= len(shown):
             return True
         return False if len(shown) > 1 and 5 * sum(shown) < len(shown) else None
+
+    def _new_test(self, typed: str, read: str) -> "_PairTest | None":
+        ours, theirs = self._examples(typed, False), self._examples(read, True)
+        return _PairTest(ours, theirs) if ours and theirs else None
+
+    def _new_examples(self, character: str, only_agreed: bool) -> "_Examples | None":
+        found = [one for one in self._instances.get(character, []) if one.agreed or not only_agreed]
+        fewest = _MIN_EXAMPLES if only_agreed else _NEAREST + 1
+        return _Examples(found) if len(found) >= fewest else None
 
     def _contrasts(self, marks: set[str]) -> Iterator[tuple[list[Instance], list[Instance]]]:
         """Instances with one of the marks, beside those that differ from them only in that."""
@@ -100,6 +106,32 @@ def is_split(span: Span) -> bool:
     return (span.end - span.start, span.read_end - span.read_start) == (1, 2)
 
 
+class _Examples:
+    """Some instances of one character, ready to be compared."""
+
+    def __init__(self, instances: Sequence[Instance]) -> None:
+        self._patches = [instance.patch for instance in _spread(instances)]
+        self._centred = np.array([_views(patch)[_SHIFTS // 2] for patch in self._patches])
+
+    @cached_property
+    def views(self) -> np.ndarray:
+        return np.array(list(map(_views, self._patches)))
+
+    @cached_property
+    def own_distances(self) -> np.ndarray:
+        return self.distances(self.views)
+
+    def distances(self, views: np.ndarray) -> np.ndarray:
+        """From each glyph to the nearest examples, each at its best shift, but not to itself."""
+        rows, examples = views.reshape(-1, views.shape[2]), self._centred
+        squares = np.einsum("ij,ij->i", rows, rows)[:, None] - 2 * (rows @ examples.T)
+        squares = squares.reshape(len(views), _SHIFTS, -1).min(axis=1) + (examples**2).sum(axis=1)
+        squares[squares < 1e-3] = np.inf
+        nearest = np.sort(squares)[:, :_NEAREST]
+        # Clean type can give the very same image again, and then there is no other.
+        return np.where(np.isinf(nearest), 0, nearest).mean(axis=1) + 0.1
+
+
 class _PairTest:
     """Nearest neighbours between the instances of two characters.
 
@@ -107,23 +139,15 @@ class _PairTest:
     cautious, because the other character's instances, which set its scale, then resemble them too.
     """
 
-    def __init__(self, typed: Sequence[Instance], read: Sequence[Instance]) -> None:
-        patches = [instance.patch for instance in _spread(read)]
-        self._typed = np.array([_views(one.patch)[_CENTRE] for one in _spread(typed)])
-        self._read = np.array([_views(patch)[_CENTRE] for patch in patches])
-        usual = [self._leaning(patch) for patch in patches]
-        self._mean, self._deviation = np.mean(usual), np.std(usual, ddof=1) + 1e-3
+    def __init__(self, typed: _Examples, read: _Examples) -> None:
+        self._typed, self._read = typed, read
+        usual = np.log(read.own_distances / typed.distances(read.views))
+        self._mean, self._deviation = usual.mean(), usual.std(ddof=1) + 1e-3
 
     def deviations(self, patch: np.ndarray) -> float:
-        return float((self._leaning(patch) - self._mean) / self._deviation)
-
-    def _leaning(self, patch: np.ndarray) -> float:
-        """The logarithm of how much nearer the patch is to the typed character."""
-        views = _views(patch)
-        return float(np.log(_distance(views, self._read) / _distance(views, self._typed)))
-
-
-_CENTRE = (2 * _SHIFT_X + 1) * (2 * _SHIFT_Y + 1) // 2
+        views = _views(patch)[None]
+        (leaning,) = np.log(self._read.distances(views) / self._typed.distances(views))
+        return float((leaning - self._mean) / self._deviation)
 
 
 def _views(patch: np.ndarray) -> np.ndarray:
@@ -131,14 +155,7 @@ def _views(patch: np.ndarray) -> np.ndarray:
     margin = (PATCH_WIDTH - _WIDTH) // 2 - _SHIFT_X
     area = patch[_ROWS.start - _SHIFT_Y : _ROWS.stop + _SHIFT_Y, margin:-margin]
     views = sliding_window_view(cv2.GaussianBlur(area, (3, 3), 0), (len(patch[_ROWS]), _WIDTH))
-    return (views[:, :, ::2] * _FOCUS).reshape(2 * _CENTRE + 1, -1)
-
-
-def _distance(views: np.ndarray, examples: np.ndarray) -> float:
-    """To the nearest examples, each at its best shift. The glyph itself does not count."""
-    squares = (views**2).sum(axis=1)[:, None] + (examples**2).sum(axis=1) - 2 * views @ examples.T
-    distances = np.sort(squares.min(axis=0))
-    return float(distances[int(distances[0] < 1e-3) :][:_NEAREST].mean()) + 0.1
+    return (views[:, :, ::2] * _FOCUS).reshape(_SHIFTS, -1)
 
 
 def _spread(instances: Sequence[Instance]) -> list[Instance]:

@@ -19,6 +19,7 @@ import numpy as np
 from alignment.checking.doubts import Doubt
 from alignment.checking.marks import CLASS_OF
 from alignment.checking.planting import Edit, Planter
+from alignment.reasons import Reason
 
 _RISK = 0.15  # The most probability of being real that a difference may have and pass.
 _MISREADING = 2.0  # Nats: the mean weight of misreadings, whose distribution is about exponential.
@@ -77,12 +78,21 @@ class Limits:
             key: _Group.fitted(list(map(_evidence, some)), planter.weights([d.edit for d in some]))
             for key, some in members.items()
         }
+        many = max(_MIN_REPEATS - 1, _HABIT_PER_LINE * lines)
         self.typists_habits: set[Edit] = {
             some[0].edit
             for key, some in members.items()
+            if key in self._recurring and self._groups[key].errors >= many and _look_as_read(some)
+        }
+
+        # Printed marks that the text often lacks, and that the model often overlooks.
+        self.overlooked = {
+            some[0].read
+            for key, some in members.items()
             if key in self._recurring
-            and self._groups[key].errors >= max(_MIN_REPEATS - 1, _HABIT_PER_LINE * lines)
-            and _look_as_read(some)
+            and some[0].reason == Reason.MARKS
+            and not some[0].typed
+            and self._groups[key].errors * self._groups[key].missed >= many
         }
 
     def passes(self, doubt: Doubt) -> bool:

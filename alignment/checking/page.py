@@ -1,13 +1,12 @@
 """One page's labelled lines, with their images and outputs loaded only when they are needed."""
 
+import functools
 from collections.abc import Mapping
-from functools import cached_property
 
 from alignment.checking.comparison import Comparison
 from alignment.checking.ink import Ink
 from alignment.checking.likelihoods import Outputs
 from alignment.lines.cache import Cache, FoundPage
-from heocr_base.images import Pixels
 
 
 class OpenPage:
@@ -15,7 +14,8 @@ class OpenPage:
 
     def __init__(self, page: FoundPage, labels: Mapping[int, str], cache: Cache) -> None:
         self.lines, self.labels = page.lines, labels
-        self._key, self._cache = page.key, cache
+        self._crops = functools.cache(lambda: cache.crops([line.crop for line in page.lines]))
+        self._outputs = functools.cache(lambda: cache.outputs(page.key))
         self._comparisons: dict[int, Comparison] = {}
         self._inks: dict[int, Ink] = {}
 
@@ -31,16 +31,8 @@ class OpenPage:
 
     def ink(self, number: int) -> Ink:
         if number not in self._inks:
-            self._inks[number] = Ink(self._crops[number])
+            self._inks[number] = Ink(self._crops()[number])
         return self._inks[number]
 
     def outputs(self, number: int) -> Outputs:
-        return Outputs(self.comparison(number), lambda: self._outputs)
-
-    @cached_property
-    def _crops(self) -> list[Pixels]:
-        return self._cache.crops([line.crop for line in self.lines])
-
-    @cached_property
-    def _outputs(self) -> Pixels:
-        return self._cache.outputs(self._key)
+        return Outputs(self.comparison(number), self._outputs)

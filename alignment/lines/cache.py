@@ -1,17 +1,19 @@
 """LINES/.cache: what the reader found on each page, so that no line is recognised twice."""
 
+from array import array
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
 
+from alignment.lines.points import Points
 from heocr_base import files, images, tesseract
 from heocr_base.errors import InputError
 from heocr_base.images import Pixels
-from heocr_read.document import Box
+from heocr_read.document import Box, Point
 from heocr_read.layout import maps
 from heocr_read.pages import PageImage
 from heocr_read.reader import Reader, ReadLine
@@ -22,6 +24,7 @@ FOLDER = ".cache"
 _VERSION = 4  # Of line finding and of these entries: a change there makes old ones stale.
 _PREVIEW_WIDTH, _PREVIEW_HEIGHT = 900, 4000  # At most, in pixels.
 _PICTURES = _CROPS, _PREVIEW, _OUTPUTS = ".png", ".jpg", ".outputs"  # The last is a PNG too.
+_HELD_BYTES = 150_000_000
 _LEVELS_PER_NAT = 16  # So the least probability that is stored is about one in ten million.
 _PROBABILITIES = np.append(0, np.exp(np.arange(-254, 1) / _LEVELS_PER_NAT)).astype(np.float32)
 # As shares of a crop's height: how far before and after its ink a character may be read.
@@ -31,18 +34,26 @@ _LETTER_INK = 0.025  # Of the height squared. A vav has about this much, and a s
 Crop = tuple[str, int, int, int]  # A page's key, then top, height and width in its stack of crops.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class FoundLine:
     box: Box
-    baseline: list[tuple[int, int]]
+    baseline: Sequence[Point]
     block: int
     ocr: str
     crop: Crop
-    polygon: list[tuple[int, int]]
+    polygon: Sequence[Point]
     label: str  # As the network read it, from the left.
-    positions: list[int]  # Of each character of `label`, in pixels from the crop's left.
-    unread: list[int] = field(default_factory=list)  # Positions of ink that was read as nothing.
+    positions: Sequence[int]  # Of each character of `label`, in pixels from the crop's left.
+    unread: Sequence[int] = ()  # Positions of ink that was read as nothing.
     steps: tuple[int, int] = (0, 0)  # Its first row in the page's network outputs, and how many.
+
+    @classmethod
+    def of(cls, row: dict[str, Any], key: str) -> "FoundLine":
+        """From its stored form, in as little memory as may be."""
+        row |= {name: Points(row[name]) for name in ("baseline", "polygon")}
+        row |= {name: tuple(row[name]) for name in ("box", "unread", "steps")}
+        row |= {"crop": (key, *row["crop"][1:]), "positions": array("I", row["positions"])}
+        return cls(**row)
 
 
 @dataclass(frozen=True)
@@ -65,6 +76,9 @@ def page_key(page: PageImage, model: Path, *, prepare: bool) -> str:
 class Cache:
     def __init__(self, lines: Path) -> None:
         self._folder = lines / FOLDER
+        # The first pictures that are stored stay in memory too, since each is used several times.
+        self._held: dict[str, Pixels] = {}
+        self._room = _HELD_BYTES
 
     def page(self, page: PageImage, reader: Reader) -> FoundPage:
         """The page's lines. An entry that is missing or damaged is made again."""
@@ -78,7 +92,7 @@ class Cache:
             self.store(key, scan, [(line, line.recognition or next(rest)) for line in lines])
             record = self._record(f"{key}.json")
         return FoundPage(
-            page, key, tuple(record["size"]), [FoundLine(**row) for row in record["lines"]]
+            page, key, tuple(record["size"]), [FoundLine.of(row, key) for row in record["lines"]]
         )
 
     def store(self, key: str, scan: Pixels, lines: Sequence[tuple[ReadLine, Recognition]]) -> None:
@@ -92,14 +106,16 @@ class Cache:
                 outputs.append(_levels(recognition.probabilities))
         height, width = scan.shape
         preview = images.scaled(scan, min(1, _PREVIEW_WIDTH / width, _PREVIEW_HEIGHT / height))
-        pictures = {
-            _CROPS: images.png(_stacked([read.crop for read, _ in lines], 255)),
-            _PREVIEW: images.jpeg(preview, 60),
-            _OUTPUTS: images.png(_stacked(outputs, 0)),
+        files.write(self._folder / f"{key}{_PREVIEW}", images.jpeg(preview, 60))
+        crops = [read.crop for read, _ in lines]
+        for suffix, stack in ((_CROPS, _stacked(crops, 255)), (_OUTPUTS, _stacked(outputs, 0))):
+            files.write(self._folder / f"{key}{suffix}", images.png(stack))
+            if stack.nbytes <= self._room:
+                self._held[key + suffix], self._room = stack, self._room - stack.nbytes
+        record = {
+            "size": (width, height),
+            "lines": [{name: getattr(line, name) for name in line.__slots__} for line in found],
         }
-        for suffix, content in pictures.items():
-            files.write(self._folder / f"{key}{suffix}", content)
-        record = {"size": (width, height), "lines": list(map(vars, found))}
         files.write_records(
             self._folder / f"{key}.json", [record | {"pictures": self._checksums(key)}]
         )
@@ -134,12 +150,17 @@ class Cache:
             return None
 
     def _stack(self, name: str) -> Pixels:
-        try:
-            return images.read_grey(self._folder / name)
-        except InputError as error:
+        if name in self._held:
+            return self._held[name]
+        path = self._folder / name
+        # OpenCV decodes in a third less time than Pillow.
+        content = np.fromfile(path, np.uint8) if path.exists() else np.zeros(0, np.uint8)
+        stack = cv2.imdecode(content, cv2.IMREAD_GRAYSCALE) if content.size else None
+        if stack is None:
             raise InputError(
                 f"{self._folder} is damaged or gone. Run `heocr-tess align` again to rebuild it."
-            ) from error
+            )
+        return stack
 
     def _record(self, name: str) -> dict[str, Any]:
         """Empty if it is missing or damaged."""

@@ -97,7 +97,7 @@ def _line(record: LineRecord) -> Line:
     letters = [character for character in record.text if character.isalpha()]
     right_to_left = 2 * sum(letter in LETTERS for letter in letters) >= len(letters)
     words = [Word(record.text, 100, record.box)]
-    return Line(record.outline(), record.baseline, record.block, words, right_to_left)
+    return Line(record.outline(), list(record.baseline), record.block, words, right_to_left)
 
 
 def _image_name(page: Page) -> str:

@@ -1,11 +1,13 @@
 """One row of LINES/lines.jsonl."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from alignment.lines.points import Points
 from alignment.reasons import Fault
 from heocr_base import files
 from heocr_base.errors import InputError
@@ -19,12 +21,12 @@ LABEL_SUFFIX = ".gt.txt"
 _BOXED, _CROPPED = (1.4, 0.45), (1.62, 0.68)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class LineRecord:
     id: str
     page: str
     box: tuple[int, int, int, int]
-    baseline: list[tuple[int, int]]
+    baseline: Sequence[Point]
     block: int
     crop: tuple[str, int, int, int]
     ocr: str
@@ -34,7 +36,7 @@ class LineRecord:
     kept: bool = False
     reason: str | None = None
     corrected: bool = False
-    polygon: list[tuple[int, int]] | None = None  # Absent from lines stored by release 0.1.0.
+    polygon: Sequence[Point] | None = None  # Absent from lines stored by release 0.1.0.
     explanation: str | None = None  # The reason as a sentence, with the words at fault.
     stretch_of: str | None = None  # For a stretch, the id of the line that it was cut from.
     crop_left: int | None = None  # For a stretch, where it starts in that line's crop.
@@ -60,8 +62,8 @@ class LineRecord:
             self,
             id=f"{self.id}-{number}",
             box=bounding_box(upper + lower),
-            baseline=baseline,
-            polygon=upper + lower[::-1],
+            baseline=Points(baseline),
+            polygon=Points(upper + lower[::-1]),
             crop=(key, top, height, right - left),
             kept=True,
             reason=None,
@@ -73,7 +75,7 @@ class LineRecord:
     def outline(self) -> list[Point]:
         """The line's polygon, which for a line without one is worked out from its box."""
         if self.polygon:
-            return self.polygon
+            return list(self.polygon)
         if len(self.baseline) == 2:  # Tesseract's own layout, whose crops are their boxes.
             return corners(self.box)
         baseline, box = np.array(self.baseline, float), np.reshape(self.box, (2, 2))
@@ -98,7 +100,18 @@ class LineRecord:
         )
 
     def record(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if value is not None}
+        values = ((name, getattr(self, name)) for name in self.__slots__)
+        return {
+            name: list(value) if isinstance(value, Points) else value
+            for name, value in values
+            if value is not None
+        }
+
+    @classmethod
+    def of(cls, record: dict[str, Any]) -> "LineRecord":
+        for name in record.keys() & {"baseline", "polygon"}:
+            record[name] = Points(record[name])
+        return cls(**record)
 
 
 def _part(points: np.ndarray, start: float, end: float) -> list[Point]:
@@ -109,7 +122,7 @@ def _part(points: np.ndarray, start: float, end: float) -> list[Point]:
 
 def read_lines(folder: Path) -> list[LineRecord]:
     try:
-        return [LineRecord(**record) for record in files.read_records(folder / RECORDS)]
+        return list(map(LineRecord.of, files.read_records(folder / RECORDS)))
     except TypeError as error:
         raise InputError(
             f"{folder / RECORDS} was not written by `heocr-tess align`. Use another folder."

@@ -8,9 +8,11 @@ from alignment.lines import cache
 from alignment.lines.highlighting import marked
 from alignment.lines.records import LineRecord
 from heocr_base import files
+from heocr_base.parallel import chunks
 from truth_order import fold
 
 FILE = "report.html"
+_LINES_AT_ONCE = 1000  # Bounds memory.
 
 
 def write(folder: Path, lines: Sequence[LineRecord], pages: dict[str, Any], summary: str) -> None:
@@ -24,14 +26,15 @@ def write(folder: Path, lines: Sequence[LineRecord], pages: dict[str, Any], summ
         "pages": [
             {"name": name, "key": page["key"], "size": page["size"]} for name, page in pages.items()
         ],
-        "lines": list(map(_shown, lines)),
     }
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "review"), autoescape=True
     )
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     page = environment.get_template("report.html")
-    files.write(folder / FILE, page.render(name=folder.absolute().name, summary=summary, book=book))
+    shown = (list(map(_shown, some)) for some in chunks(lines, _LINES_AT_ONCE))
+    facts = {"name": folder.absolute().name, "summary": summary, "book": book, "batches": shown}
+    files.write_pieces(folder / FILE, page.generate(facts))
 
 
 def is_ours(path: Path) -> bool:

@@ -75,13 +75,15 @@ def save(
     lines: Sequence[LineRecord],
     facts: dict[str, Any],
     decided: Sequence[Correction] = (),
+    *,
+    cache: Cache | None = None,
     inherit_from: Sequence[Path] = (),
 ) -> Summary:
     """Makes `lines`, with people's corrections applied, the folder's lines.
 
     The corrections in the folders of `inherit_from`, which hold the same pages, apply too.
     """
-    earlier, cache = read_lines(folder), Cache(folder)
+    earlier, cache = read_lines(folder), cache or Cache(folder)
     edits = corrections.hand_edits(folder, earlier)
     inherited = [line for other in inherit_from for line in _inherit(folder, other)]
     corrections.add(folder, [*edits.values(), *decided])
@@ -96,7 +98,7 @@ def save(
     kept = {line.id: line for line in lines if line.kept}
     _remove_outdated_pairs(folder, earlier, kept, edits.keys())
     files.write_records(folder / RECORDS, (line.record() for line in lines))
-    _write_missing_pairs(folder, kept.values())
+    _write_missing_pairs(folder, kept.values(), cache)
     summary = Summary(**facts["summary"] | counts(lines))
     report.write(folder, lines, facts["pages"], str(summary))
     files.write_record(folder / ABOUT, facts | {"summary": vars(summary), "state": state(folder)})
@@ -202,8 +204,8 @@ def _unedited_images(folder: Path, page: Sequence[LineRecord]) -> list[Path]:
     return [path for path, crop in zip(paths, crops, strict=True) if not is_changed(path, crop)]
 
 
-def _write_missing_pairs(folder: Path, lines: Iterable[LineRecord]) -> None:
-    present, cache = {path.name for path in folder.iterdir()}, Cache(folder)
+def _write_missing_pairs(folder: Path, lines: Iterable[LineRecord], cache: Cache) -> None:
+    present = {path.name for path in folder.iterdir()}
 
     def write(page: list[LineRecord]) -> None:
         uncut = [line for line in page if f"{line.id}.png" not in present]

@@ -4,6 +4,7 @@ const SCREENFUL = 40;
 const CROP_HEIGHT = 54;
 const byId = (id) => document.getElementById(id);
 const book = JSON.parse(byId("book").textContent);
+book.lines = [...document.querySelectorAll(".batch")].flatMap((batch) => JSON.parse(batch.textContent));
 const pages = new Map(book.pages.map((page) => [page.name, { ...page, lines: [] }]));
 book.lines.forEach((line) => pages.get(line.page).lines.push(line));
 
@@ -51,7 +52,7 @@ function row(line) {
     { className: classesOf(line), onclick: () => line !== shown[position] && moveTo(shown.indexOf(line)) },
     crop(line),
     element("div", { className: "label" }, ...marked(typed ? [typed] : line.label ?? [line.text])),
-    line.reading ? element("div", { className: "ocr", title: "Tesseract's reading" }, ...marked(line.reading)) : "",
+    line.reading ? element("div", { className: "ocr", title: "The model's reading" }, ...marked(line.reading)) : "",
     element("div", { className: "facts", dir: "ltr", lang: "en" }, facts.join(" · ")),
   );
 }
