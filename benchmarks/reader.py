@@ -35,7 +35,7 @@ def measure(folder: Path) -> Iterator[Figure]:
         ("read --literal", f"{CLI} read --literal {{}}", {}),
         ("tesseract", stock, _PLAIN_FLOORS),
     ):
-        for book, rates in _scored(SHELF, command):
+        for book, rates in scored(SHELF, command):
             for kind, rate, most in zip(
                 ("letters", "with marks"), rates, floors.get(book, (100, 100)), strict=True
             ):
@@ -44,11 +44,11 @@ def measure(folder: Path) -> Iterator[Figure]:
         name = reference.name.removesuffix(".ref.txt")
         for path in (reference, reference.with_name(f"{name}.png")):
             files.copy(path, folder / name / path.name)
-        ((_, (letters, _)),) = _scored(folder / name, f"{CLI} read {{}}")
+        ((_, (letters, _)),) = scored(folder / name, f"{CLI} read {{}}")
         yield Figure(f"read, {name}", letters, "%", most=1)
 
 
-def _scored(folder: Path, command: str) -> Iterator[tuple[str, tuple[float, float]]]:
+def scored(folder: Path, command: str) -> Iterator[tuple[str, tuple[float, float]]]:
     """Each book's CER in letters and with marks, by the yardstick that comes with the data."""
     yardstick = [sys.executable, DATA / "tools/score_shelf.py", folder, command]
     printed = subprocess.run(list(map(str, yardstick)), check=True, capture_output=True, text=True)

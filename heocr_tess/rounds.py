@@ -1,23 +1,21 @@
 """Rounds of aligning and training: each round's model reads the books for the next."""
 
 import logging
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from alignment.lines import store
-from alignment.lines.records import read_lines
-from alignment.lines.summary import Summary, counts, letters
+from alignment.lines.summary import Summary
 from heocr_tess.training.record import RunRecord
 from heocr_tess.training.run import Run, adopt, train
 
 log = logging.getLogger(__name__)
 
 _MOST = 4  # Rounds, when their number is not given.
-# A further round must change this share of the letters that are learnt from, and must then remove
-# this share of the last one's errors for another to be tried.
-_NEW_LETTERS, _FEWER_ERRORS = 0.05, 0.1
+# A further round must have this share more letters to learn from, and must then remove this share
+# of the last one's errors for another to be tried.
+_MORE_LETTERS, _FEWER_ERRORS = 0.03, 0.1
 # The selection lines have the first alignment's faults, which favour the model that learnt from it.
 # So a later model, whose labels were checked better, gives way only if it is this much worse.
 _CLEARLY_WORSE = 1.25
@@ -29,6 +27,24 @@ Realign = Callable[[int, str], list[Path]]
 
 def folder_of(run: Path, number: int) -> Path:
     return run / "rounds" / str(number)
+
+
+@dataclass(frozen=True)
+class _Labels:
+    """What an alignment of the training books gave."""
+
+    count: int
+    kept: int  # Letters.
+    share: float  # Of the placed lines' letters.
+    unchecked: bool
+
+    @classmethod
+    def of(cls, folders: Sequence[Path]) -> "_Labels":
+        books = [Summary(**store.about(folder)["summary"]) for folder in folders]
+        kept = sum(book.kept_letters for book in books)
+        share = kept / max(1, sum(book.placed_letters for book in books))
+        count, unchecked = sum(book.labels for book in books), any(b.unchecked for b in books)
+        return cls(count, kept, share, unchecked)
 
 
 @dataclass(frozen=True)
@@ -68,12 +84,14 @@ def train_in_rounds(run: Run, realign: Realign, count: int | None) -> tuple[RunR
     best = trained(1, _first_round(run, count))
     rounds, ending = [best], ""
     for number in range(2, (count or _MOST) + 1):
-        last, may_stop = rounds[-1], not (count or rounds[-1].is_short)
-        if may_stop and not last.record.improved:
+        last = rounds[-1]
+        if not (count or last.is_short or last.record.improved):
             break
         folders = realign(number, str(best.run.model)) if best.record.improved else last.folders
-        if may_stop and (changed := _share_changed(last.folders, folders)) < _NEW_LETTERS:
-            ending = f"Aligning again changed {changed:.1%} of the letters, too few for a round."
+        before, now = _Labels.of(last.folders), _Labels.of(folders)
+        is_owed = count or last.is_short or (before.unchecked and not now.unchecked)
+        if not is_owed and now.kept < (1 + _MORE_LETTERS) * before.kept:
+            ending = f"Aligning again gave labels for {now.share:.0%}, too few more for a round."
             break
         rounds.append(trained(number, replace(run, lines=replace(run.lines, realigned=folders))))
         if best.is_short or not best.record.improved or rounds[-1].is_as_good_as(best):
@@ -86,39 +104,18 @@ def train_in_rounds(run: Run, realign: Realign, count: int | None) -> tuple[RunR
 
 def _first_round(run: Run, count: int | None) -> Run:
     """Shorten the first round if it is sure to be followed, since it need only make a reader."""
-    summaries = [Summary(**store.about(folder)["summary"]) for folder in run.lines.train]
-    is_unfinished = any(
-        summary.unchecked or summary.kept_letters < _WELL_ALIGNED * summary.placed_letters
-        for summary in summaries
-    )
-    if run.settings.iterations or not (count or is_unfinished):
+    labels = _Labels.of(run.lines.train)
+    if run.settings.iterations or not (count or labels.unchecked or labels.share < _WELL_ALIGNED):
         return run
-    labels = sum(summary.labels for summary in summaries)
     # Well under a full round with either engine.
-    iterations = min(round(200 * labels**0.5), max(1000, 5 * labels))
+    iterations = min(round(200 * labels.count**0.5), max(1000, 5 * labels.count))
     return replace(run, settings=run.settings.model_copy(update={"iterations": iterations}))
-
-
-def _share_changed(before: Sequence[Path], after: Sequence[Path]) -> float:
-    """The letters that have been gained or lost, line by line, as a share of the earlier ones."""
-    old, new = map(_letters_by_line, (before, after))
-    changed = sum(abs(old[line] - new[line]) for line in old.keys() | new.keys())
-    return changed / max(1, sum(old.values()))
-
-
-def _letters_by_line(folders: Sequence[Path]) -> Counter[tuple[str, str]]:
-    kept = Counter[tuple[str, str]]()
-    for folder in folders:
-        for line in filter(lambda line: line.kept, read_lines(folder)):
-            kept[folder.name, line.stretch_of or line.id] += letters(line.text)
-    return kept
 
 
 def _account(rounds: Sequence[_Round], best: _Round, ending: str) -> str:
     rows, before = [], rounds[0].record.selection.base.cer
     for number, done in enumerate(rounds, 1):
-        totals = counts([line for folder in done.folders for line in read_lines(folder)])
-        share = totals["kept_letters"] / max(1, totals["placed_letters"])
+        share = _Labels.of(done.folders).share
         rows.append(
             f"Round {number}{', a short one,' * done.is_short} had labels for {share:.0%} of the "
             f"placed letters. "

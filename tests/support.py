@@ -61,6 +61,22 @@ def printed_lines(book):
     return [line for ref in book.glob("*.ref.txt") for line in ref.read_text("utf-8").splitlines()]
 
 
+def kept(lines):
+    return [record["text"] for record in records(lines) if record["kept"]]
+
+
+def all_printed(lines, book):
+    """Whether each whole label is a printed line, and each stretch is whole words of one."""
+    printed = printed_lines(book)
+    return all(
+        any(f" {record['text']} " in f" {line} " for line in printed)
+        if "stretch_of" in record
+        else record["text"] in printed
+        for record in records(lines)
+        if record["kept"]
+    )
+
+
 def shaped(*lines, face="FrankRuehlCLM-Medium"):
     """Set by Raqm's bidi and the font's own rules, so it owes nothing to this project's order."""
     font = ImageFont.truetype(font_files()[face], 44, layout_engine=ImageFont.Layout.RAQM)

@@ -22,14 +22,14 @@ from alignment.lines.cache import Cache, FoundLine, FoundPage
 from alignment.reasons import Fault, Reason, name_of
 from heocr_base.parallel import each
 from heocr_read.model.alphabet import Alphabet
-from truth_order import is_pointed, strip_marks, to_truth_order
+from truth_order import VOWELS, is_pointed, strip_marks, to_truth_order
 
 Result = TypeVar("Result")
 
 _SAMPLE_LINES = 400  # In which errors are planted, and from which glyphs are taken.
 _OTHER_EDITION = 0.25  # The share of checked lines that differ in spelling.
 _MIN_LINES_FOR_AN_ESTIMATE = 20
-_OFTEN_POINTED = 0.2  # Of the lines with plain labels, read with vowels.
+_OFTEN_POINTED = 0.2  # Of the lines with plain labels.
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Checker:
     ) -> None:
         self._pages, self._labels, self._cache = pages, list(labels), cache
         self._likelihoods, self._exact_marks = Likelihoods(alphabet), exact_marks
-        self._can_weigh, self._count = alphabet is not None, sum(map(len, labels))
+        self._count = sum(map(len, labels))
         labelled = [index for index, of_page in enumerate(labels) if of_page]
         # Only these pages, from all through the book, stay in memory.
         self._sampled = {
@@ -157,12 +157,12 @@ class Checker:
         return min((one for one in found if one is not None), default=None)
 
     def _text_lacks_vowels(self) -> bool:
-        """Whether many lines whose labels are plain were read with vowels."""
+        """Whether many lines whose labels are plain have ink below, and a vowel read in it."""
         plain = [
-            is_pointed(page.lines[number].ocr)
-            for page, labels in zip(self._pages, self._labels, strict=True)
-            for number, label in labels.items()
-            if not is_pointed(label)
+            not set(VOWELS).isdisjoint(page.lines[number].label)
+            and marks.is_inked_below(page.comparison(number), page.ink(number))
+            for page, number in self._sample()
+            if not is_pointed(page.labels[number])
         ]
         return sum(plain) > max(2, _OFTEN_POINTED * len(plain))
 
@@ -185,7 +185,10 @@ class Checker:
         return Verdict(label, explained(line, errors), stretches(line, errors, page.ink(number)))
 
     def _is_pointed(self, page: OpenPage, number: int) -> bool:
-        suspected = self._lacks_vowels or is_pointed(page.lines[number].ocr)
+        is_read_pointed = is_pointed(page.lines[number].ocr)
+        if self._lacks_vowels and is_read_pointed:
+            return True
+        suspected = self._lacks_vowels or is_read_pointed
         return suspected and marks.is_inked_below(page.comparison(number), page.ink(number))
 
     def _shared_errors(self, page: OpenPage, number: int) -> Iterator[Doubt]:
@@ -228,7 +231,7 @@ class Checker:
             )
         reasons = Counter(verdict.fault.reason for verdict in verdicts if verdict.fault)
         kept = sum(len(verdict.stretches) if verdict.fault else 1 for verdict in verdicts)
-        is_all_checked = self._can_weigh and not (unchecked or self._exact_marks)
+        is_all_checked = self._likelihoods.has_outputs and not (unchecked or self._exact_marks)
         can_estimate = is_all_checked and kept >= _MIN_LINES_FOR_AN_ESTIMATE
         missed = self._limits.errors_missed() if can_estimate else None
         return Findings(

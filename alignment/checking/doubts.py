@@ -9,7 +9,7 @@ from rapidfuzz.distance import Levenshtein
 from alignment.checking.comparison import Characters, Comparison, Span, folded
 from alignment.checking.likelihoods import Likelihoods, Outputs, Replacement
 from alignment.reasons import Reason
-from truth_order import ACCENTS, GRAPHEME_JOINER, LOOK_ALIKES, VOWELS
+from truth_order import ACCENTS, GRAPHEME_JOINER, LOOK_ALIKES, VOWELS, strip_marks
 
 _LONGEST_MISREADING = 3  # Characters. A longer difference is never taken for one.
 _ACCENTS, _VOWELS = set(ACCENTS), set(VOWELS)
@@ -55,7 +55,7 @@ def find_doubts(
             doubts.append(doubt := _difference(line, span))
             if _stands_for_unwritable(line, doubt, likelihoods):
                 doubt.typed, doubt.unchecked = line.label.written(*span[:2]), True
-            elif not likelihoods.can_write(doubt.typed + doubt.read):
+            elif not likelihoods.can_weigh(doubt.typed + doubt.read):
                 doubt.reason = Reason.UNCHECKED
             elif _may_be_misread(line, doubt):
                 replacements.append(Replacement(outputs, *span[2:], doubt.typed))
@@ -166,11 +166,17 @@ def _weigh_attached(outputs: Outputs, doubts: Sequence[Doubt], likelihoods: Like
     doubts = [
         doubt
         for doubt in doubts
-        if not doubt.unchecked and likelihoods.can_write(doubt.typed + doubt.read)
+        if not doubt.unchecked and likelihoods.can_weigh(doubt.typed + doubt.read)
     ]
     weights = likelihoods.against_attached(outputs, [(*d.edit, *d.span[2:]) for d in doubts])
     for doubt, weight in zip(doubts, weights, strict=True):
         doubt.weight = weight
+    # A speck may be read as one mark, but hardly as two in a word that has none.
+    extra = [doubt for doubt in doubts if doubt.reason == Reason.MARKS and not doubt.typed]
+    words = [outputs.line.label.words_around(*doubt.span[:2]) for doubt in extra]
+    for doubt, word in zip(extra, words, strict=True):
+        if word == strip_marks(word) and words.count(word) > 1:
+            doubt.weight = math.inf
 
 
 def _unread_ink(line: Comparison) -> Iterator[Doubt]:

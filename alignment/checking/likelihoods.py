@@ -49,9 +49,10 @@ class Replacement(NamedTuple):
 
 
 class Likelihoods:
-    """Weighs versions of lines for one model. With no alphabet it can write and weigh nothing."""
+    """Weighs versions of lines for one model. With no alphabet it can weigh nothing."""
 
     def __init__(self, alphabet: Alphabet | None) -> None:
+        self.has_outputs = alphabet is not None
         codes = alphabet.codes if alphabet else {}
         single = [
             (folded(text), code[0]) for text, code in codes.items() if len(text) == len(code) == 1
@@ -69,10 +70,13 @@ class Likelihoods:
 
     def can_write(self, characters: str) -> bool:
         """Whether the model can write all these, as they are or as folded forms of its own."""
-        return self._writable.issuperset(characters)
+        return not self.has_outputs or self._writable.issuperset(characters)
+
+    def can_weigh(self, characters: str) -> bool:
+        return self.has_outputs and self.can_write(characters)
 
     def against(self, replacements: Sequence[Replacement]) -> list[float]:
-        """For each, how much likelier the reading is. The model must be able to write them all."""
+        """For each, how much likelier the reading is. All must pass `can_weigh`."""
         return [weight for some in chunks(replacements, _AT_ONCE) for weight in self._against(some)]
 
     def against_attached(

@@ -35,20 +35,20 @@ CLASSES = {
 }
 CLASS_OF = {mark: name for name, marks in CLASSES.items() for mark in marks}
 
-# Shares of the text's marks that are read on their own letters. On plain print it is under 2%.
-_SOME, _MOST = 0.15, 0.5
+# Shares of the text's marks that are read on their own letters. Plain print gives only strays.
+_STRAY, _SOME, _MOST = 0.02, 0.15, 0.5
 _ENOUGH = 20  # Marks of a class, to decide anything about it from their not being read.
 _VOWELS_BELOW = set(VOWELS) - {HOLAM}
 _MIN_VOWELS_IN_LINE = 5
 _DESCENDERS = "ךןףץקע"
-_BARE = 0.4  # Of a line's letters with ink below. Pointed print has over 0.9, and plain under 0.2.
+_BARE = 0.22  # Of a line's letters with ink below. Pointed print has about 0.6, and plain 0.05.
 
 
 class Decision(StrEnum):
     """Each value ends a sentence of the summary."""
 
     CHECKED = "are printed, and were checked against the image."
-    UNSEEN = "are printed, but this model cannot read them, so the labels keep them unchecked."
+    UNSEEN = "seem to be printed. This model cannot read them, so they are kept unchecked."
     ABSENT = "are not printed, so the labels leave them out."
     UNKNOWN = "may not be printed, so a word is kept only where they could be read."
 
@@ -149,7 +149,9 @@ class MarkPolicy:
             return Decision.ABSENT if is_few else Decision.UNKNOWN
         if vowels in (Decision.CHECKED, Decision.UNSEEN) and not any(map(self._can_write, marks)):
             return Decision.UNSEEN
-        return Decision.UNKNOWN
+        # The ink says nothing, but a model that reads this type's vowels would read a few of these.
+        is_unread = vowels == Decision.CHECKED and seen <= _STRAY * typed
+        return Decision.ABSENT if is_unread else Decision.UNKNOWN
 
 
 def _total(counts: Counter[str], marks: str) -> int:

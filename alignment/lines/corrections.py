@@ -152,7 +152,7 @@ def applied(
 
 
 def _apply(correction: Correction, page: list[LineRecord], earlier: Sequence[LineRecord]) -> bool:
-    """Changes the page's lines as the correction says, and returns whether it is about any."""
+    """Changes the page's lines as the correction says, and returns whether it found its line."""
     text, target = normalise(correction.text or ""), correction.same_crop_among(page)
     if page and text and not target and (old := correction.same_crop_among(earlier)):
         page.append(target := replace(old, id=f"{old.page}-at-{old.box[0]}-{old.box[1]}"))
@@ -165,4 +165,4 @@ def _apply(correction: Correction, page: list[LineRecord], earlier: Sequence[Lin
             )
         elif line is target or line.kept or not target:
             page[place] = replace(line.dropped(fault), corrected=True)
-    return bool(places)
+    return bool(target if text else places)

@@ -2,7 +2,7 @@ import json
 import shutil
 
 import pytest
-from support import PARAGRAPHS, labels, printed_lines, records, shared
+from support import PARAGRAPHS, all_printed, kept, labels, printed_lines, records, shared
 
 from alignment import AlignSettings, NothingMatches, align_book
 from alignment.lines.store import apply_corrections
@@ -13,22 +13,6 @@ from heocr_tess.scoring.evaluate import comparable
 from heocr_tess.typesetting.book import write_book
 from heocr_tess.typesetting.copytext import SPECIMEN
 from truth_order import fold, is_pointed, strip_marks
-
-
-def kept(lines):
-    return [record["text"] for record in records(lines) if record["kept"]]
-
-
-def all_printed(lines, book):
-    """Whether each whole label is a printed line, and each stretch is whole words of one."""
-    printed = printed_lines(book)
-    return all(
-        any(f" {record['text']} " in f" {line} " for line in printed)
-        if "stretch_of" in record
-        else record["text"] in printed
-        for record in records(lines)
-        if record["kept"]
-    )
 
 
 def realign(book, lines, text, **settings):
