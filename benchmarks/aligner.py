@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from random import Random
+from statistics import fmean
 
 from rapidfuzz import fuzz
 
@@ -66,16 +67,22 @@ def estimates(folder: Path) -> Iterator[Figure]:
     plain, pointed = iter([0, 1, 2, 4, 5, 6, 8, 9]), iter([3, 7])
     for name, (error, share, needs_marks) in typists.KINDS.items():
         book, text = _typeset(folder, next(pointed if needs_marks else plain))
-        lines = _aligned(book, typists.mistyped(text, error, share, Random(name)), book / "lines")
-        summary = Summary(**store.about(book / "lines")["summary"])
-        wrong = len(typists.wrong_labels(lines, _printed(book)))
-        truth = percent(wrong, summary.labels)
-        if summary.label_error is None:
+        labels, wrong, estimates = 0, 0, []
+        for version in range(TRANSCRIPTIONS):
+            typed = typists.mistyped(text, error, share, Random(f"{name} {version}"))
+            wrong += len(
+                typists.wrong_labels(_aligned(book, typed, book / "lines"), _printed(book))
+            )
+            summary = Summary(**store.about(book / "lines")["summary"])
+            labels += summary.labels
+            estimates += [] if summary.label_error is None else [summary.label_error]
+        truth = percent(wrong, labels)
+        if not estimates:
             yield Figure(f"Estimate, {name}: none is given", truth, "%", "are wrong")
             continue
-        estimate = 100 * summary.label_error
+        estimate = 100 * fmean(estimates)
         apart = 0 if truth / 3 <= estimate <= 3 * truth else abs(estimate - truth)
-        beside = f"{estimate:.2f}% for {truth:.2f}% ({wrong} of {summary.labels})"
+        beside = f"{estimate:.2f}% for {truth:.2f}% ({wrong} of {labels})"
         yield Figure(f"Estimate, {name}", apart, "points", beside, most=0.2)
 
 

@@ -2,6 +2,7 @@
 
 import sys
 import textwrap
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from random import Random
@@ -9,6 +10,7 @@ from random import Random
 import numpy as np
 
 from alignment.lines.cache import Cache, page_key
+from alignment.placing import Corpus, place
 from benchmarks.harness import CLI, Figure, corpus, timed
 from heocr_base import files, images, tesseract
 from heocr_read.document import Line, Word, corners
@@ -35,40 +37,61 @@ def measure(folder: Path) -> Iterator[Figure]:
     yield Figure("read, one page", timed(CLI, "read", page).seconds, "s")
     yield Figure("demo", timed(CLI, "demo", "--out", folder / "demo").seconds, "s", most=180)
 
-    seconds = 0.0
-    for pages, characters in ((500, 5_000_000), (5000, 50_000_000)):
-        book = _already_read(folder / str(pages), pages, characters)
+    yield from placing()
+    yield from long_books(folder)
+
+
+def placing() -> Iterator[Figure]:
+    """Indexing the text and placing the lines, of which every tenth has a letter misread."""
+    seconds = []
+    for pages in (500, 5000):
+        works, lines = _book(pages)
+        readings = [line.replace("ב", "כ", int(row % 10 == 0)) for row, line in enumerate(lines)]
+        start = time.process_time()
+        place(readings, Corpus(works))
+        seconds.append(time.process_time() - start)
+    beside = f"{seconds[0]:.1f} s and {seconds[1]:.1f} s"
+    yield Figure(
+        "Placing 5,000 pages, against 500", seconds[1] / seconds[0], "times", beside, most=11
+    )
+
+
+def long_books(folder: Path) -> Iterator[Figure]:
+    for pages in (500, 2000):
+        book = _already_read(folder / str(pages), pages)
         align = CLI, "align", book / "pages", "--text", book / "text", "--out", book / "lines"
         timed(*align)
         cost = timed(*align, "--min-score", 0.8)
-        name = f"align {pages} pages in {characters:,} characters, OCR cached"
-        yield Figure(name, cost.seconds, "s", f"{cost.megabytes:.0f} MB", most=11 * seconds or 10)
-        if not seconds:
-            yield Figure("  its memory", cost.megabytes, "MB", most=1000)
+        yield Figure(f"align {pages} pages, OCR cached", cost.seconds, "s", most=pages / 50)
+        yield Figure("  its memory", cost.megabytes, "MB", most=1000)
+        if pages == 500:
             yield Figure(
                 "  again, with nothing changed", timed(*align, "--min-score", 0.8).seconds, "s"
             )
             export = "export", book / "lines", "--format", "alto", "--out", book / "alto"
             yield Figure("  export", timed(CLI, *export).seconds, "s")
-        seconds = cost.seconds
 
 
-def _already_read(folder: Path, pages: int, characters: int) -> Path:
-    """A book whose cache is filled in directly, with a letter misread in every tenth line.
+def _book(pages: int) -> tuple[list[str], list[str]]:
+    """Works with 10,000 characters for each page, and the lines of the pages, from some of them.
 
     The text is the corpus's runs of words, shuffled, so that it has Hebrew's common sequences.
     """
-    words, chance = strip_marks(normalise(" ".join(corpus()))).split(), Random(0)
+    words, rng = strip_marks(normalise(" ".join(corpus()))).split(), Random(0)
     works = []
-    for number in range(characters // 100_000):
-        starts = (chance.randrange(len(words)) for _ in range(8000))
-        works.append(
-            " ".join(word for start in starts for word in words[start : start + 3])[:100_000]
-        )
-        files.write(folder / f"text/{number}.txt", works[-1])
-    lines = [
-        line for work in chance.sample(works, 1 + pages // 55) for line in textwrap.wrap(work, 55)
-    ]
+    for _ in range(pages // 10):
+        starts = (rng.randrange(len(words)) for _ in range(8000))
+        works.append(" ".join(w for start in starts for w in words[start : start + 3])[:100_000])
+    printed = rng.sample(works, 1 + pages // 55)
+    lines = [line for work in printed for line in textwrap.wrap(work, 55)]
+    return works, lines[: pages * _LINES_PER_PAGE]
+
+
+def _already_read(folder: Path, pages: int) -> Path:
+    """A book whose cache is filled in directly."""
+    works, lines = _book(pages)
+    for number, work in enumerate(works):
+        files.write(folder / f"text/{number}.txt", work)
     blank = np.full((30, 60), 255, np.uint8)
     for number in range(pages):
         # Pages are known by their content, and bytes after a PNG's end change no pixel.

@@ -21,6 +21,8 @@ class Planter:
         # Under each character that the label confirms, and under each mark and space of the label.
         self._places: dict[str, list[Place]] = defaultdict(list)
         self._letters: list[Place] = []
+        # Where the reading already has what an edit would type, that error would weigh nothing.
+        self._misread: dict[Edit, list[Place]] = defaultdict(list)
         for outputs in sample:
             label = outputs.line.label
             for place, read in outputs.line.agreed.items():
@@ -29,6 +31,10 @@ class Planter:
                     self._places[character].append((outputs, read))
                 if base in LETTERS and read:
                     self._letters.append((outputs, read))
+            for place, read in sorted(outputs.line.pairs.items() - outputs.line.agreed.items()):
+                self._misread[outputs.line.reading.bases[read], label.bases[place]].append(
+                    (outputs, read)
+                )
 
     def weights(self, edits: Sequence[Edit]) -> list[float]:
         """The weights of these edits, each made at a few places. There may be no place for any."""
@@ -49,7 +55,7 @@ class Planter:
         typed, printed = edit
         if not printed:  # A letter is added anywhere, and a sign beside a word.
             return self._letters if typed.isalnum() else self._places[" "]
-        return [
+        return self._misread[edit] + [
             (outputs, read)
             for outputs, read in self._places[printed[0]]
             if outputs.line.reading.bases.startswith(printed, read)

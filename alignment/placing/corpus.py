@@ -8,6 +8,7 @@ from truth_order import MAQAF, MARKS, normalise
 
 GRAM = 8
 BETWEEN_WORKS = "\n"
+_PIECE = 100_000  # Characters that are indexed at once, so that the work stays in the CPU's cache.
 
 # Spelling varies in vav and yod, so they are left out, and letters that OCR confuses are one.
 _LOOK_ALIKE = ["א", "בכ", "גנ", "דרך", "החת", "ז", "ט", "ל", "מ", "םס", "ע", "פף", "צץ", "ק", "ש"]
@@ -45,9 +46,18 @@ def grams(text: str) -> tuple[np.ndarray, np.ndarray]:
 class Corpus:
     def __init__(self, works: Iterable[str]) -> None:
         self.text = BETWEEN_WORKS.join(["", *map(normalise, works), ""])
-        self.dense, self._places = _dense(_codes(self.text))
-        numbers, starts = grams(self.dense)
-        self._index = numbers.astype(np.uint64) << 32 | starts
+        # Filled piece by piece. Pages of these arrays that are never reached take no memory.
+        places, index = np.empty(len(self.text), np.uint32), np.empty(len(self.text), np.uint64)
+        pieces, placed, indexed = [], 0, 0
+        for first in range(0, len(self.text), _PIECE):
+            piece, offsets = _dense(_codes(self.text[first : first + _PIECE]))
+            numbers, starts = grams(piece)
+            places[placed : placed + len(piece)] = offsets + first
+            keys = numbers.astype(np.uint64) << 32 | starts + placed
+            index[indexed : indexed + len(keys)] = keys
+            pieces.append(piece)
+            placed, indexed = placed + len(piece), indexed + len(starts)
+        self.dense, self._places, self._index = "".join(pieces), places[:placed], index[:indexed]
         self._index.sort()
 
     def occurrences(self, numbers: np.ndarray, most: int) -> tuple[np.ndarray, ...]:
