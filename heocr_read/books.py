@@ -19,7 +19,7 @@ Result = TypeVar("Result")
 
 
 def read_pages(
-    pages: Iterable[Path | str],
+    pages: Path | str | Iterable[Path | str],
     *,
     model: Path | str = tesseract.DEFAULT_MODEL,
     page_range: str | None = None,
@@ -41,7 +41,7 @@ def read_pages(
     reader = Reader(model, layout=layout, literal=literal, texts=texts, marks=marks)
     return each_page(
         reader.read,
-        find_pages(map(Path, pages), page_range),
+        find_pages(map(Path, [pages] if isinstance(pages, Path | str) else pages), page_range),
         lambda page, damage: Page(page, (0, 0), [], damage),
     )
 

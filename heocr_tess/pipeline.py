@@ -132,16 +132,16 @@ class Pipeline:
         return files.fingerprint(self.recipe.model_dump(include=keys, exclude_defaults=True))
 
     def _train(self, run: Run, until: Stage) -> Iterator[str]:
-        first = rounds.folder_of(self.folder, 1)
+        last = RunRecord.load(self.folder)
         # A finished run that was not made in rounds stays as it is, until it is replaced.
-        stands = RunRecord.load(self.folder) and not (RunRecord.load(first) or self.force)
+        stands = last and not self.force and last not in rounds.records(self.folder)
         if stands or not self.recipe.has_rounds:
             record = train(run, until)
         elif until.writes_model:
             record, account = rounds.train_in_rounds(run, self._realigned, self.recipe.rounds)
             yield account
         else:
-            record = train(replace(run, folder=first), until)
+            record = train(replace(run, folder=rounds.folder_of(self.folder, 1)), until)
         if record:
             yield from outcome(run, record)
 

@@ -29,6 +29,11 @@ def folder_of(run: Path, number: int) -> Path:
     return run / "rounds" / str(number)
 
 
+def records(run: Path) -> list[RunRecord | None]:
+    """Those of the rounds in a run's folder."""
+    return [RunRecord.load(folder) for folder in run.glob("rounds/[0-9]*")]
+
+
 @dataclass(frozen=True)
 class _Labels:
     """What an alignment of the training books gave."""
@@ -118,8 +123,8 @@ def _account(rounds: Sequence[_Round], best: _Round, ending: str) -> str:
         share = _Labels.of(done.folders).share
         rows.append(
             f"Round {number}{', a short one,' * done.is_short} had labels for {share:.0%} of the "
-            f"placed letters. "
-            f"Wrong characters in the selection lines: {before:.2f}% -> {done.error:.2f}%."
+            "placed letters. Wrong characters in the selection lines: "
+            f"{before:.2f}% -> {done.error:.2f}%."
         )
         before = done.error
     if len(rounds) > 1:

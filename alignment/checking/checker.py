@@ -1,52 +1,33 @@
 """Checking a book: its marks are decided, its differences weighed, and then each line is judged."""
 
 import math
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeVar
 
-from alignment.checking import limits, marks
+from alignment.checking import findings, limits, marks
 from alignment.checking.comparison import Span
 from alignment.checking.doubts import Doubt, find_doubts, reason_for
 from alignment.checking.explanations import explained
+from alignment.checking.findings import Findings, Verdict
 from alignment.checking.glyphs import Glyphs, is_split
 from alignment.checking.likelihoods import Likelihoods
 from alignment.checking.limits import Limits
 from alignment.checking.marks import Decision, MarkPolicy, Tally
 from alignment.checking.page import OpenPage
 from alignment.checking.planting import Planter
-from alignment.checking.stretches import Stretch, stretches
+from alignment.checking.stretches import stretches
 from alignment.lines.cache import Cache, FoundLine, FoundPage
-from alignment.reasons import Fault, Reason, name_of
+from alignment.reasons import Fault, Reason
 from heocr_base.parallel import each
 from heocr_read.model.alphabet import Alphabet
-from truth_order import VOWELS, is_pointed, strip_marks, to_truth_order
+from truth_order import ACCENTS, MARKS, VOWELS, is_pointed, strip_marks, to_truth_order
 
 Result = TypeVar("Result")
 
 _SAMPLE_LINES = 400  # In which errors are planted, and from which glyphs are taken.
-_OTHER_EDITION = 0.25  # The share of checked lines that differ in spelling.
-_MIN_LINES_FOR_AN_ESTIMATE = 20
 _OFTEN_POINTED = 0.2  # Of the lines with plain labels.
-
-
-@dataclass(frozen=True)
-class Verdict:
-    text: str  # The label, with the marks that are printed.
-    fault: Fault | None = None
-    stretches: Sequence[Stretch] = ()  # What can be kept of a line with a fault.
-
-
-@dataclass(frozen=True)
-class Findings:
-    """What checking found out about the book as a whole."""
-
-    other_edition: bool = False
-    label_error: float | None = None
-    notes: list[str] = field(default_factory=list)
-    unchecked: bool = False
+_MIN_ACCENTS = 3  # Read in one line. Fewer may be misread vowels.
 
 
 class Checker:
@@ -175,21 +156,27 @@ class Checker:
 
     def _verdict(self, page: OpenPage, number: int, doubts: Sequence[Doubt]) -> Verdict:
         label = page.labels[number]
-        if not self._exact_marks and not is_pointed(label) and self._is_pointed(page, number):
-            # The words in which no vowel was read are no likelier to be plain than the rest.
-            return Verdict(label, Fault.of(Reason.MARKS, "Only the print has vowels."))
+        if not self._exact_marks and (fault := self._class_missing(page, number)):
+            return Verdict(label, fault)
         errors = [doubt for doubt in doubts if not self._limits.passes(doubt)]
         if not (errors := errors + list(self._shared_errors(page, number))):
             return Verdict(label)
         line = page.comparison(number)
         return Verdict(label, explained(line, errors), stretches(line, errors, page.ink(number)))
 
-    def _is_pointed(self, page: OpenPage, number: int) -> bool:
-        is_read_pointed = is_pointed(page.lines[number].ocr)
-        if self._lacks_vowels and is_read_pointed:
-            return True
-        suspected = self._lacks_vowels or is_read_pointed
-        return suspected and marks.is_inked_below(page.comparison(number), page.ink(number))
+    def _class_missing(self, page: OpenPage, number: int) -> Fault | None:
+        """The fault of a line whose label lacks a whole class of the marks that are printed.
+
+        It gives no stretches, since a word in which none was read is no likelier to lack them.
+        """
+        label, reading = page.labels[number], page.lines[number].ocr
+        if not is_pointed(label) and (self._lacks_vowels or is_pointed(reading)):
+            is_certain = self._lacks_vowels and is_pointed(reading)
+            if is_certain or marks.is_inked_below(page.comparison(number), page.ink(number)):
+                return findings.ONLY_PRINT_HAS_VOWELS
+        accents = [sum(map(text.count, ACCENTS)) for text in (label, reading)]
+        is_missing = not accents[0] and accents[1] >= _MIN_ACCENTS
+        return findings.ONLY_PRINT_HAS_ACCENTS if is_missing else None
 
     def _shared_errors(self, page: OpenPage, number: int) -> Iterator[Doubt]:
         """Places where the typist's habit may be, though the reading agrees with the label.
@@ -209,34 +196,14 @@ class Checker:
     def _findings(self, verdicts: Sequence[Verdict]) -> Findings:
         doubts = [doubt for page in self._doubts for line in page.values() for doubt in line]
         unchecked = {character for doubt in doubts if doubt.unchecked for character in doubt.typed}
-        signs = sorted(
-            c for c in unchecked - self._marks.unseen if not self._likelihoods.can_write(c)
-        )
-        notes = self._marks.notes()
+        unwritable = {c for c in unchecked - set(MARKS) if not self._likelihoods.can_write(c)}
+        notes = [*self._marks.notes(), *findings.notes(verdicts, self._limits, unwritable)]
         if self._exact_marks:
             notes.append("The transcription's marks were taken as exact, and were not checked.")
-        if self._lacks_vowels:
-            notes.append("The print has vowels that the transcription lacks. Use a pointed text.")
-        if signs:
-            names = ", ".join(map(name_of, signs))
-            notes.append(f"This model cannot write {names}, so those are unchecked.")
-        for typed, printed in sorted(self._limits.typists_habits):
-            notes.append(
-                f"The transcription often has {name_of(typed)} where {name_of(printed)} is printed."
-            )
-        for mark in sorted(self._limits.overlooked):
-            notes.append(
-                f"The print often seems to have {name_of(mark)} where the transcription does not. "
-                "This model overlooks some, so some labels may lack it."
-            )
-        reasons = Counter(verdict.fault.reason for verdict in verdicts if verdict.fault)
-        kept = sum(len(verdict.stretches) if verdict.fault else 1 for verdict in verdicts)
         is_all_checked = self._likelihoods.has_outputs and not (unchecked or self._exact_marks)
-        can_estimate = is_all_checked and kept >= _MIN_LINES_FOR_AN_ESTIMATE
-        missed = self._limits.errors_missed() if can_estimate else None
         return Findings(
-            other_edition=reasons[Reason.SPELLING] > max(3, _OTHER_EDITION * len(verdicts)),
-            label_error=None if missed is None else min(1, missed / kept),
+            other_edition=findings.is_other_edition(verdicts),
+            label_error=findings.label_error(verdicts, self._limits) if is_all_checked else None,
             notes=notes,
             unchecked=bool(unchecked),
         )

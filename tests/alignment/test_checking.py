@@ -3,6 +3,7 @@
 import math
 import re
 import textwrap
+from contextlib import suppress
 from dataclasses import replace
 from random import Random
 
@@ -13,13 +14,14 @@ from hypothesis import strategies as st
 from rapidfuzz.distance import Levenshtein
 from support import PARAGRAPHS, ROOT, all_printed, kept, printed_lines, records, shaped, shared
 
-from alignment import AlignSettings, NothingMatches, align_book
+from alignment import AlignSettings, NothingMatches, Summary, align_book
 from alignment.checking.comparison import Characters, Span
 from alignment.checking.doubts import Doubt
 from alignment.checking.glyphs import Glyphs
 from alignment.checking.ink import Ink
 from alignment.checking.limits import Limits
 from alignment.checking.page import OpenPage
+from alignment.lines import store
 from alignment.lines.cache import Cache
 from alignment.reasons import Reason
 from heocr_base import files, images
@@ -37,6 +39,7 @@ from truth_order import (
     normalise,
     strip_marks,
     to_truth_order,
+    with_marks,
 )
 
 WITHOUT_ACCENTS = str(ROOT / "manifests/bases/heocr_print-0.1.0.traineddata")
@@ -210,6 +213,16 @@ def test_a_book_that_is_only_partly_pointed(design, tmp_path):
 def test_a_reader_that_sees_few_vowels_keeps_no_plain_label_for_pointed_print(pointed, tmp_path):
     with pytest.raises(NothingMatches, match="vowels that the transcription lacks"):
         align_book(pointed, strip_marks(POINTED), tmp_path, settings=AlignSettings(model="heb"))
+
+
+def test_real_accents_that_the_text_lacks_are_not_unlearnt(tmp_path):
+    page = shared("shelf/psalms/psalms-test/110.jpg")
+    text = with_marks(page.with_suffix(".ref.txt").read_text("utf-8"), "vowels")
+    with suppress(NothingMatches):
+        align_book(page, text, tmp_path)
+    summary = Summary(**store.about(tmp_path)["summary"])
+    assert summary.kept_letters < 0.1 * summary.placed_letters
+    assert "accents that the transcription lacks" in str(summary)
 
 
 @pytest.mark.parametrize("model", ["heocr_print", WITHOUT_ACCENTS, "heb"])

@@ -136,6 +136,18 @@ def test_a_users_own_book_in_two_rounds(book, text, poor_base, tmp_path):
     ) == before
 
 
+def test_rounds_go_on_only_while_they_pay(book, text, poor_base, tmp_path):
+    options = "--pages", book, "--text", text, "--name", "mine", "--out", tmp_path
+    options += "--base", poor_base, "--iterations", 96
+    said = cli("run", *options).stdout
+    assert "Round 1 had labels for" in said and "too few more for a round" in said
+    assert RunRecord.load(tmp_path) == RunRecord.load(tmp_path / "rounds/1")
+    assert not RunRecord.load(tmp_path / "rounds/2")
+    written = files.stamp([tmp_path / "mine.traineddata"])
+    assert cli("run", *options).stdout == said
+    assert files.stamp([tmp_path / "mine.traineddata"]) == written
+
+
 def test_install_finds_a_recipes_model_however_its_name_is_written(tmp_path):
     files.write(tmp_path / "a.toml", "'name' = 'quoted'\ntypeset.text = 'a.txt'")
     assert (
@@ -182,6 +194,7 @@ def test_a_slip_in_a_recipe_names_the_key(tmp_path, old, new, message):
 
 def test_the_shipped_recipes():
     assert [book.role for book in R6.books] == ["train"] * 5 + ["select"] * 2
+    assert not R6.has_rounds
     assert sum(len(test.revisions) for test in R6.page_tests) == 38
     everything = load_recipe(SHIPPED / "nli.toml")
     assert everything.align.check and everything.rounds == 2
