@@ -28,7 +28,8 @@ _PRIOR_ERRORS, _PRIOR_MISREADINGS = 0.5, 1.0  # Added to each group's counts.
 _STEP = 0.1
 _WEIGHTS = np.arange(0, 20, _STEP)  # The cache tells no heavier ones apart.
 _MIN_PLANTED = 8
-_USUAL_PLANTED = [2.0, 4.0, 6.0, 8.0, 10.0]  # For a difference that has too few places in the book.
+# For a difference with too few places in the book. The model may hardly see it, so they are light.
+_USUAL_PLANTED = [0.5, 1.0, 2.0, 4.0, 6.0, 8.0]
 # Of `Doubt.unlikeness`. Under a typist's error it is mostly below the first, and hardly ever
 # above the second, which grows with the weight. Misreadings have about 8.
 LIKE, _UNLIKE, _UNLIKE_PER_NAT = 1.5, 3.0, 0.25

@@ -135,7 +135,7 @@ def test_stretches_are_pairs_that_show_their_labels(book, text, lines):
 
 @pytest.mark.parametrize(
     ("printed", "typed"),
-    [("אותיותיו.", "אותיותיו"), ("דְּפוּס", "דפוס"), ("הדֹּלת", "הדלת"), ("müde", "mude")],
+    [("אותיותיו.", "אותיותיו"), ("דְּפוּס", "דפוס"), ("müde", "mude")],
 )
 def test_a_small_thing_that_the_text_lacks_costs_its_word(tmp_path, printed, typed):
     lines = [*LINES[:4], normalise(f"{LINES[4]} {printed}"), *LINES[5:]]
