@@ -116,7 +116,7 @@ def _table_odds(
     is_inset = (count[other] == 1) & (lines.right[right] < extent[one, 1] + 2 * lines.size[right])
     is_inset |= (count[one] == 1) & (lines.left[left] > extent[other, 0] - 2 * lines.size[left])
     odds = np.select([is_inset & (gap < _NARROWEST_GAP), is_table, are_halves], [8, 5, 1.5], -1.5)
-    return odds * (more > 1)
+    return odds * ((more > 1) | (gap < _NARROWEST_GAP))
 
 
 def _column_links(lines: Lines, maps: Maps) -> list[tuple[int, int]]:

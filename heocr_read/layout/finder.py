@@ -88,7 +88,8 @@ def _best_of_each(found: list[tuple[Trace, float]], main_scale: float) -> list[T
 
     kept: list[tuple[Trace, float]] = []
     for trace, scale in sorted(found, key=lambda pair: misfit(*pair)):
-        if scale != main_scale and trace.certainty < 0.75:
+        is_speck = trace.certainty < 0.6 and trace.width < 1.5 * trace.size
+        if is_speck or (scale != main_scale and trace.certainty < 0.75):
             continue
         rivals = kept if misfit(trace, scale) else []
         if not any(at != scale and _overlap(trace, other) for other, at in rivals):

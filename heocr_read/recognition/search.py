@@ -29,12 +29,13 @@ from truth_order import DASHES, MARKS
 class Weights:
     """The defaults did best on typeset lines in held-out faces; see `make bench BENCH=language`."""
 
-    language: float = 0.5
+    language: float = 0.6
     bonus: float = 2.0  # Nats for each symbol, about what the language model charges for one.
     doubt: float = 7.0  # A letter that is this many nats less likely than the reading is no rival.
     harshest: float = 8.0  # The most nats that an unusual letter can cost.
     # Mean nats a letter. Between these a line is ever less like the language, and trusted less.
-    strange: tuple[float, float] = (3.2, 4.2)
+    strange: tuple[float, float] = (2.9, 3.7)
+    sure: float = 0.8  # The probability over which a letter helps to tell how strange its line is.
     beam: float = 5.0  # Nats behind a line's best hypothesis.
     width: int = 6  # The most hypotheses kept for a line.
 
@@ -70,7 +71,7 @@ class Search:
         in_doubt = [
             n for n, (_, scores) in enumerate(lattices) if np.isfinite(scores).sum() > len(scores)
         ]
-        trust = np.array([self._trust(literal[n]) for n in in_doubt])
+        trust = np.array([self._trust(probabilities[n], literal[n]) for n in in_doubt])
         paths = list(literal)
         for n, chosen in zip(
             in_doubt, self._beam([lattices[n][1] for n in in_doubt], trust), strict=True
@@ -79,10 +80,13 @@ class Search:
                 paths[n] = self._merged(lattices[n][0], chosen, literal[n])
         return paths
 
-    def _trust(self, path: Path) -> float:
+    def _trust(self, probabilities: np.ndarray, path: Path) -> float:
         """The language model's weight, which is less for names, nonsense and other languages."""
+        # A misreading makes any line look strange, so letters after a doubtful one are left out.
+        unsure = probabilities[path.steps, path.codes] < self._weights.sure
+        judged = np.convolve(np.append(unsure, False), np.ones(3))[: len(unsure)] == 0
         nats = self.surprisal(path)
-        nats = np.minimum(nats[~np.isnan(nats)], self._weights.harshest)
+        nats = np.minimum(nats[judged & ~np.isnan(nats)], self._weights.harshest)
         usual = self._weights.bonus  # A short line is given the benefit of the doubt.
         mean = (nats.sum() + 4 * usual) / (len(nats) + 4)
         return float(np.interp(mean, self._weights.strange, (self._weights.language, 0)))

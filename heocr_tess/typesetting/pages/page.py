@@ -36,7 +36,7 @@ def typeset_page(setter: Typesetter, seed: str, size: float = 12) -> TypesetPage
     rng = Random(f"page {seed}")
     english, leaves = rng.random() < 0.09, rng.choice((1, 1, 1, 1, 2))
     width = size * rng.uniform(28, 55 if leaves == 2 else rng.choice((60, 100)))
-    height, margin = size * rng.uniform(50, 95), size * rng.uniform(1.5, 8)
+    height, margin = size * rng.uniform(50, 95), size * rng.uniform(1.5, 10)
     gutter = size * rng.choice((rng.uniform(1.5, 4), rng.uniform(4, 14)))
     shape = (
         round(height + 2 * margin + 4 * size),

@@ -24,7 +24,7 @@ def paragraphs(
     size, ragged = type_.size, sheet.happens(0.45 if sheet.mirrored else 0.02 if span else 0.15)
     ending: Align = "centre" if sheet.happens(0.35) and not ragged else "start"
     indent = size * rng.choice((0, 1.5, 2.5, 4, -2, -3)) * (area.width > 16 * size)
-    opening, ends = rng.choice((0, 0, 0, 1.2, 1.45, 1.7, 2.6)), rng.choice((0.03, 0.1, 0.3))
+    opening, ends = rng.choice((0, 0, 0, 1.2, 1.35, 1.5, 1.7, 2.6)), rng.choice((0.03, 0.1, 0.3))
     y, row, window = area.top + size / 2, rng.choice((0, 2)), 0.0
     spacing = size * rng.choice((0, 0, 0, 0.5, 1.2))
     above: SetLine | None = None
@@ -40,8 +40,10 @@ def paragraphs(
                 right = max(left + 3 * size, right - window)
             else:
                 drop = rng.choice((-1, 1)) * (opening - 1) / 2
-                first = [type_.set(type_.word().text, opening, drop)]
-                window = first[0].width + type_.space
+                first = [
+                    type_.set(type_.word().text, opening, drop) for _ in range(rng.randint(1, 2))
+                ]
+                window = sum(word.width + type_.space for word in first)
         is_last = row > 0 and sheet.happens(ends)
         room = (right - left - sum(word.width + type_.space for word in first)) * (
             rng.uniform(0.05, 0.85) if is_last else rng.choice((1, 1, 1, 1, 0.92, 0.85))

@@ -64,11 +64,12 @@ def add_page_edges(ink: Pixels, facing: Pixels, margin: float, size: float, rng:
             side[:, :depth] = (rng.randint(120, 255) + 25 * noise((len(side), depth), 2, rng)).clip(
                 0, 255
             )
-        elif kind < 0.36:
+        elif kind < 0.42:
+            depth = max(depth, rng.randint(1, room))
             streak = noise((len(side), 1), rng.choice((2, 14)), rng) * 90 + rng.uniform(50, 250)
             side[:, max(0, depth - rng.randint(1, 5)) : depth] = streak.clip(0, 255)
             inked = np.flatnonzero(facing.mean(axis=0) > 8)
-            if kind < 0.3 and len(side) == len(ink) and len(inked):
+            if kind < 0.38 and len(side) == len(ink) and len(inked):
                 stubs = facing[:, inked[0] : inked[0] + round(size * rng.uniform(0.4, 2.5))]
                 stubs = cv2.resize(
                     stubs, (max(1, round(stubs.shape[1] * rng.uniform(0.4, 1))), len(stubs))
@@ -76,7 +77,7 @@ def add_page_edges(ink: Pixels, facing: Pixels, margin: float, size: float, rng:
                 stamp(
                     side,
                     stubs,
-                    min(0, depth - stubs.shape[1] - round(size)),
+                    depth - stubs.shape[1] - round(size * rng.uniform(0.5, 1.5)),
                     round(size * rng.random()),
                 )
 
