@@ -132,10 +132,14 @@ class Checker:
         return found
 
     def _unlikeness(self, page: OpenPage, number: int, doubt: Doubt) -> float | None:
+        """The least of any character read. Of two, one may be real and the other misread."""
         positions = page.comparison(number).positions[slice(*doubt.span[2:])]
-        patch = page.ink(number).patch(int(positions.mean()))
-        found = [self._glyphs.unlikeness(patch, doubt.typed, read) for read in doubt.read]
-        return min((one for one in found if one is not None), default=None)
+        found = [
+            self._glyphs.unlikeness(page.ink(number).patch(position), doubt.typed, read)
+            for position, read in zip(positions.tolist(), doubt.read, strict=True)
+        ]
+        known = [one for one in found if one is not None]
+        return min(known) if len(known) == len(found) else None
 
     def _text_lacks_vowels(self) -> bool:
         """Whether many lines whose labels are plain have ink below, and a vowel read in it."""

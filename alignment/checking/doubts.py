@@ -13,6 +13,7 @@ from truth_order import ACCENTS, GRAPHEME_JOINER, LOOK_ALIKES, VOWELS, strip_mar
 
 _LONGEST_MISREADING = 3  # Characters. A longer difference is never taken for one.
 _ACCENTS, _VOWELS = set(ACCENTS), set(VOWELS)
+_QUOTES = str.maketrans("", "", "\"'")
 _NOT_MARKS = {" ", GRAPHEME_JOINER}
 
 
@@ -108,6 +109,8 @@ def _may_be_misread(line: Comparison, doubt: Doubt) -> bool:
     is_lone_word = (_is_word(line.label, span.start, span.end) and not read) or (
         _is_word(line.reading, span.read_start, span.read_end) and not typed
     )
+    if not read and marks_of(line.label, span.start, span.end):
+        return False  # Nothing vouches for the marks of a letter that was not read.
     is_short = max(len(typed), len(read)) <= _LONGEST_MISREADING
     return is_short and abs(letters[0] - letters[1]) < 2 and not is_lone_word
 
@@ -118,14 +121,18 @@ def _is_word(side: Characters, start: int, end: int) -> bool:
 
 
 def _spaces(line: Comparison) -> Iterator[Doubt]:
-    """A space beside a sign is the printer's taste, so only those between letters count."""
+    """A space beside a sign is the printer's taste, unless only the text has it by a quote."""
     ours, theirs = line.label, line.reading
     for span in line.between_pairs():
         start, end, read_start, read_end = span
         typed = " " in "".join(ours.attached[start : end + 1])
         if typed != (" " in "".join(theirs.attached[read_start : read_end + 1])):
             around = ours.bases[start - 1 : end + 1] + theirs.bases[read_start - 1 : read_end + 1]
-            if start and end < len(ours) and around.isalnum():
+            if (
+                start
+                and end < len(ours)
+                and (around.translate(_QUOTES) if typed else around).isalnum()
+            ):
                 place = Span(start - 1, end + 1, read_start, read_end + 1)
                 yield Doubt(Reason.SPACING, " " * typed, " " * (not typed), place)
 

@@ -96,6 +96,24 @@ def test_the_books_own_letters_tell_a_misprint_from_a_misreading(book, aligned):
     assert np.percentile(unlikeness("ב"), 90) < 2 < np.percentile(unlikeness("כ"), 25)
 
 
+def test_an_error_beside_a_misreading_is_not_taken_for_a_broken_letter(
+    book, text, tmp_path, monkeypatch
+):
+    recognise = Recogniser.recognise
+
+    def taking_tav_for_het(self, crops):
+        found, (tav, het) = recognise(self, crops), self.alphabet.encode("תח")
+        for read in found:
+            read.probabilities[:, het] += 0.99 * read.probabilities[:, tav]
+            read.probabilities[:, tav] *= 0.01
+        return [replace(read, label=read.label.replace("ת", "ח")) for read in found]
+
+    monkeypatch.setattr(Recogniser, "recognise", taking_tav_for_het)
+    summary = align_book(book, text.read_text("utf-8").replace("ות", "ת"), tmp_path)
+    assert all_printed(tmp_path, book)
+    assert summary.kept_letters > 0.6 * summary.placed_letters  # The typeface's habit passes.
+
+
 class Planted:
     def weights(self, edits):
         return list(np.linspace(6, 16, 80))
