@@ -64,7 +64,7 @@ def _read_across(
     block = np.array(column)
     left, right, scores = np.reshape(neighbours, (-1, 3)).T
     left, right = left.astype(int), right.astype(int)
-    scores = scores + _table_odds(lines, block, left, right)
+    scores = scores.clip(-4, 4) + _table_odds(lines, block, left, right)
     for pair in np.argsort(-scores)[: np.count_nonzero(scores > 0)]:
         one, other = block[left[pair]], block[right[pair]]
         if one != other:

@@ -65,7 +65,7 @@ def at_best_scale(page: Pyramid) -> tuple[Maps, list[Trace]]:
 
 def _is_sure(trace: Trace) -> bool:
     """Whether it is unlike the crumbs that dirt and pictures give."""
-    return trace.certainty > 0.75 and trace.width > 2.5 * trace.size
+    return trace.certainty > 0.84 and trace.width > 2.5 * trace.size
 
 
 def _usual_size(traces: list[Trace]) -> float:

@@ -121,7 +121,7 @@ def _estimate(grams: np.ndarray) -> tuple[np.ndarray, ...]:
 
 def _table(keys: np.ndarray, worths: np.ndarray, *values: np.ndarray) -> np.ndarray:
     """Each n-gram has two slots to choose from, and gives way to one that is worth more."""
-    table = np.zeros(min(_MAX_SLOTS, 8 * len(keys)), np.uint32)
+    table = np.zeros(min(_MAX_SLOTS, 24 * len(keys)), np.uint32)
     probability, backoff = (
         np.rint(-np.log(part) / _STEP).clip(0, 255).astype(np.uint32) for part in values
     )

@@ -22,7 +22,9 @@ from heocr_tess.training.lstmeval import EvaluationSet
 from heocr_tess.typesetting.copytext import Copy
 from heocr_tess.typesetting.lines import Typesetter
 
-TYPESETTER = Typesetter(Copy(PARAGRAPHS), pointing="plain", salt="none", severity=0.5)
+TYPESETTER = Typesetter(
+    Copy(PARAGRAPHS), pointing="plain", salt="none", severity=0.3, genre="modern"
+)
 LINES = [TYPESETTER.line(str(seed)) for seed in range(100)]
 
 

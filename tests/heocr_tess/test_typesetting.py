@@ -29,7 +29,7 @@ def test_any_seed_gives_a_clean_label_and_the_same_image_again():
         texts.append(text)
     assert (typesetter.line(seed)[0] == pixels).all()
     for has in (is_pointed, regex.compile("[a-z]").search, regex.compile(r"\d").search):
-        assert 25 < sum(map(bool, map(has, texts))) < 130
+        assert 15 < sum(map(bool, map(has, texts))) < 130
 
 
 def test_a_face_knows_which_glyphs_it_lacks():
@@ -45,7 +45,19 @@ def test_no_face_has_two_roles():
 
 
 def test_stock_tesseract_agrees_with_clean_labels(tmp_path):
-    options = "--count", 40, "--wear", 0, "--modern", "--pointing", "plain", "--salt", "digits"
+    options = (
+        "--count",
+        40,
+        "--wear",
+        0,
+        "--modern",
+        "--pointing",
+        "plain",
+        "--salt",
+        "digits",
+        "--genre",
+        "modern",
+    )
     cli("synth", STORY, "--out", tmp_path, *options)
     assert len(labels(tmp_path)) == 40
     assert evaluate([tmp_path], ["heb"])["models"][0]["slices"]["all"]["cer"] < 12

@@ -21,7 +21,7 @@ from heocr_tess.typesetting.lines import Typesetter
 
 log = logging.getLogger(__name__)
 
-STEPS = 18_500
+STEPS = 19_000
 _BATCH, _CROP = 4, (320, 448)  # Forty lines high, and wide enough for two gutters.
 _RATE, _WARM_UP, _SAVE_EVERY = 0.003, 100, 500
 _SIZE_WEIGHT = 3

@@ -33,6 +33,15 @@ def heading(sheet: Sheet, area: Area, scale: float | None = None) -> float:
     return y
 
 
+def asterisks(sheet: Sheet, area: Area) -> float:
+    """The row that parts two sections."""
+    type_ = sheet.body.resized(sheet.size * sheet.rng.uniform(0.8, 1.3))
+    type_.space *= sheet.rng.choice((1, 1, 2, 4))
+    stars = [type_.set("*")] * sheet.rng.choice((1, 3, 3, 3, 5))
+    sheet.line(type_, stars, (area.left, area.right), area.top + type_.size, "centre")
+    return area.top + 2 * type_.size
+
+
 def title(sheet: Sheet, area: Area) -> float:
     """Centred lines in sizes from half the body's to eight times it."""
     y = area.top

@@ -54,7 +54,7 @@ def typeset_page(setter: Typesetter, seed: str, size: float = 12) -> TypesetPage
     _deface(sheet, margin)
     if rng.random() < 0.02:  # A blank page, through which the other side may show.
         sheet.ink[:], sheet.lines = 0, []
-    elif rng.random() < 0.035:
+    elif rng.random() < 0.08:
         pictures.photograph(sheet, Area(0, 0, shape[1], shape[0]))
         sheet.lines = []
     if english:
@@ -175,6 +175,7 @@ _LAYOUTS: list[tuple[Layout, float, float]] = [
     (prose.typewritten, 4.5, 26),
     (_newspaper, 5, 48),
     (display.heading, 16, 0),
+    (display.asterisks, 14, 12),
     (display.verse, 6, 14),
     (display.hemistichs, 3, 28),
     (display.table, 5, 24),

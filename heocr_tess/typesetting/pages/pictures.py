@@ -53,7 +53,7 @@ def photograph(sheet: Sheet, area: Area) -> None:
         )
     y, x = np.ogrid[: len(view), : view.shape[1]]
     wave, angle = (
-        6.28 / (2.5 * (0.8 * sheet.size) ** rng.random()),
+        6.28 / (2.5 * sheet.size ** rng.random()),
         rng.choice((0, 0, 0.78, 0.78, rng.uniform(0, 3))),
     )
     along, across = (
@@ -62,7 +62,7 @@ def photograph(sheet: Sheet, area: Area) -> None:
         )
         for turn in (angle, angle + 1.57)
     )
-    kind = rng.choice(("smooth", "screen", "screen", "hatching", "noise"))
+    kind = rng.choice(("smooth", "screen", "screen", "screen", "screen", "hatching", "noise"))
     if kind == "screen":
         tone = (tone - 0.5 - (np.sin(along) + np.sin(across)) / 4) * 5 + 0.5
     elif kind == "hatching":
