@@ -17,12 +17,13 @@ from heocr_base import files, tesseract
 from heocr_base.errors import InputError
 from heocr_base.ranges import within
 from heocr_read.books import each_page
+from heocr_read.model.alphabet import Alphabet
 from heocr_read.pages import PageImage, find_pages
-from heocr_read.reader import LayoutKind, Reader
+from heocr_read.reader import Reader
 
 Places = str | PathLike[str] | Iterable[str | PathLike[str]]
 
-_VERSION = 3  # Of placing and checking: after a change there, a finished folder is aligned again.
+_VERSION = 4  # Of placing and checking: after a change there, a finished folder is aligned again.
 _GIVEN = "the text that was given"
 _MIN_WORDS_OF_A_TEXT = 8  # A shorter string on one line is taken for a path.
 _SURE_SCORE = 0.8  # A line that has it is in the text, even if it is not kept.
@@ -88,10 +89,9 @@ def align_book(
             stored = adding.pruned(stored, scans) if prune else stored
             source = adding.source(scans, stored, last, folder)
             works = [*map(read_work, texts), *(as_printed(work, _GIVEN) for work in typed)]
-            layout: LayoutKind = "learned" if settings.prepare else "tesseract"
-            cache, reader = Cache(folder), Reader(model, layout=layout, literal=True)
-            found, damaged = _read(scans, cache, reader)
-            lines, findings = label_lines(found, works, cache, reader.recogniser.alphabet, settings)
+            cache = Cache(folder)
+            found, damaged, alphabet = _read(scans, cache, model, prepare=settings.prepare)
+            lines, findings = label_lines(found, works, cache, alphabet, settings)
             if not any(line.kept or line.score > _SURE_SCORE for line in lines):
                 raise NothingMatches(
                     f"None of the {len(lines):,} lines found in {places[0]} is in "
@@ -132,9 +132,10 @@ def _is_running_text(given: str) -> bool:
 
 
 def _read(
-    scans: Sequence[PageImage], cache: Cache, reader: Reader
-) -> tuple[list[FoundPage], list[str]]:
-    """The pages that could be opened, and why each of the others could not."""
+    scans: Sequence[PageImage], cache: Cache, model: Path, *, prepare: bool
+) -> tuple[list[FoundPage], list[str], Alphabet | None]:
+    """The pages that could be opened, why each other could not, and the reader's alphabet."""
+    reader = Reader(model, layout="learned" if prepare else "tesseract", literal=True)
 
     def find(scan: PageImage) -> FoundPage | str:
         return cache.page(scan, reader)
@@ -143,4 +144,5 @@ def _read(
     return (
         [result for result in results if isinstance(result, FoundPage)],
         [result for result in results if isinstance(result, str)],
+        reader.recogniser.alphabet,
     )

@@ -11,7 +11,7 @@ from alignment.checking.doubts import Doubt, find_doubts, reason_for
 from alignment.checking.explanations import explained
 from alignment.checking.findings import Findings, Verdict
 from alignment.checking.glyphs import Glyphs, is_split
-from alignment.checking.likelihoods import Likelihoods
+from alignment.checking.likelihoods import Likelihoods, Replacement
 from alignment.checking.limits import Limits
 from alignment.checking.marks import Decision, MarkPolicy, Tally
 from alignment.checking.page import OpenPage
@@ -27,6 +27,7 @@ Result = TypeVar("Result")
 
 _SAMPLE_LINES = 400  # In which errors are planted, and from which glyphs are taken.
 _OFTEN_POINTED = 0.2  # Of the lines with plain labels.
+_SURE = 6.0  # Nats. Nine misreadings in ten weigh less.
 _MIN_ACCENTS = 3  # Read in one line. Fewer may be misread vowels.
 
 
@@ -193,9 +194,15 @@ class Checker:
                 if line.label.bases[place] == typed:
                     span = Span(place, place + 1, read, read + 1)
                     doubt = Doubt(reason_for(typed, printed), typed, printed, span, -math.inf)
-                    unlikeness = self._unlikeness(page, number, doubt)
-                    if unlikeness is not None and unlikeness < limits.LIKE:
+                    if not self._is_as_typed(page, number, doubt):
                         yield doubt
+
+    def _is_as_typed(self, page: OpenPage, number: int, doubt: Doubt) -> bool:
+        """By the book's own glyphs if they can tell, and otherwise by the network's margin."""
+        if (unlikeness := self._unlikeness(page, number, doubt)) is not None:
+            return unlikeness >= limits.LIKE
+        other = Replacement(page.outputs(number), *doubt.span[2:], doubt.read)
+        return self._likelihoods.against([other])[0] > _SURE
 
     def _findings(self, verdicts: Sequence[Verdict]) -> Findings:
         doubts = [doubt for page in self._doubts for line in page.values() for doubt in line]

@@ -21,6 +21,8 @@ from truth_order import LETTERS
 _MAX_EXAMPLES = 48
 _MIN_EXAMPLES = 8  # Of the character that was read, to know how much its instances vary.
 _NEAREST = 2
+_APART = 2.5  # Standard deviations by which two characters must differ to be told apart.
+_TRIED = 10  # Instances on which that is measured.
 # The part of a patch that is compared, and how far it may be shifted to fit, in pixels.
 _ROWS, _WIDTH, _SHIFT_X, _SHIFT_Y = slice(7, 43), 24, 6, 1
 _SHIFTS = (2 * _SHIFT_X + 1) * (2 * _SHIFT_Y + 1)
@@ -64,10 +66,13 @@ class Glyphs:
         """How much more the glyph resembles the book's `typed` than the book's `read` do.
 
         It is in standard deviations of the latter, so a misprint of `read` has about 0. None if
-        the book has too few of either.
+        the book has too few of either, or if they are too alike for a likeness to mean anything.
         """
         test = self._test(typed, read)
-        return test.deviations(patch) if test else None
+        if not test:
+            return None
+        deviations = test.deviations(patch)
+        return deviations if deviations > _APART or test.tells_apart else None
 
     def show(self, marks: str) -> bool | None:
         """Whether letters that the text gives these marks have more ink than the same without.
@@ -82,7 +87,8 @@ class Glyphs:
 
     def _new_test(self, typed: str, read: str) -> "_PairTest | None":
         ours, theirs = self._examples(typed, False), self._examples(read, True)
-        return _PairTest(ours, theirs) if ours and theirs else None
+        agreed = [one for one in self._instances.get(typed, []) if one.agreed]
+        return _PairTest(ours, theirs, _spread(agreed, _TRIED)) if ours and theirs else None
 
     def _new_examples(self, character: str, only_agreed: bool) -> "_Examples | None":
         found = [one for one in self._instances.get(character, []) if one.agreed or not only_agreed]
@@ -139,10 +145,18 @@ class _PairTest:
     cautious, because the other character's instances, which set its scale, then resemble them too.
     """
 
-    def __init__(self, typed: _Examples, read: _Examples) -> None:
+    def __init__(self, typed: _Examples, read: _Examples, sure: Sequence[Instance]) -> None:
+        """`sure` has instances of the typed character that were also read as it."""
         self._typed, self._read = typed, read
         usual = np.log(read.own_distances / typed.distances(read.views))
         self._mean, self._deviation = usual.mean(), usual.std(ddof=1) + 1e-3
+        self._sure = sure
+
+    @cached_property
+    def tells_apart(self) -> bool:
+        """Taken to be so for a character that is nearly always misread."""
+        found = [self.deviations(instance.patch) for instance in self._sure]
+        return len(found) <= _NEAREST or bool(np.median(found) > _APART)
 
     def deviations(self, patch: np.ndarray) -> float:
         views = _views(patch)[None]
@@ -158,8 +172,8 @@ def _views(patch: np.ndarray) -> np.ndarray:
     return (views[:, :, ::2] * _FOCUS).reshape(_SHIFTS, -1)
 
 
-def _spread(instances: Sequence[Instance]) -> list[Instance]:
-    return list(instances[:: -(-len(instances) // _MAX_EXAMPLES)])
+def _spread(instances: Sequence[Instance], most: int = _MAX_EXAMPLES) -> list[Instance]:
+    return list(instances[:: max(1, -(-len(instances) // most))])
 
 
 def _has_more_ink(marked: Sequence[Instance], plain: Sequence[Instance]) -> bool:

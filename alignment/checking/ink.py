@@ -21,7 +21,7 @@ _CLEARLY_WIDEST = 0.7  # The most that the next widest gap between two words may
 
 
 class Ink:
-    """A crop's darkness, from 0 for paper to 1 for ink. Positions are in the crop's own pixels."""
+    """A crop's darkness. Positions are in the crop's own pixels."""
 
     def __init__(self, crop: Pixels) -> None:
         self._scale = CROP_HEIGHT / len(crop)
@@ -30,29 +30,28 @@ class Ink:
 
     @cached_property
     def _darkness(self) -> np.ndarray:
-        """With PATCH_WIDTH columns of paper at either end."""
+        """From 0 to 255, with PATCH_WIDTH columns of paper at either end."""
         levels = np.sort(self._crop[::3, ::3], axis=None)
         ink, paper = float(levels[len(levels) // 50]), float(levels[len(levels) * 2 // 3])
-        darkness = (paper - self._crop.astype(np.float32)) / max(paper - ink, 1)
-        return cv2.copyMakeBorder(
-            darkness.clip(0, 1), 0, 0, PATCH_WIDTH, PATCH_WIDTH, cv2.BORDER_CONSTANT
-        )
+        table = np.clip(255 * (paper - np.arange(256)) / max(paper - ink, 1), 0, 255)
+        darkness = cv2.LUT(self._crop, table.astype(np.uint8))
+        return cv2.copyMakeBorder(darkness, 0, 0, PATCH_WIDTH, PATCH_WIDTH, cv2.BORDER_CONSTANT)
 
     @cached_property
     def _gaps(self) -> tuple[np.ndarray, np.ndarray]:
         return ink_gaps(self._crop)
 
     def patch(self, position: int) -> np.ndarray:
-        """The character that was read here, and its surroundings."""
+        """The character that was read here, and its surroundings, from 0 for paper to 1."""
         left = round(position * self._scale) + PATCH_WIDTH // 2
-        return self._darkness[:, left : left + PATCH_WIDTH]
+        return self._darkness[:, left : left + PATCH_WIDTH] / np.float32(255)
 
     def share_inked_below(self, positions: Sequence[int]) -> float:
         """The share of the letters at these positions that have ink where a vowel would be."""
         under = self._darkness[_UNDER_THE_LETTERS].max(axis=0, keepdims=True)
         near = cv2.dilate(under, np.ones((1, 2 * _VOWEL_REACH + 1), np.uint8))[0]
         columns = np.rint(np.multiply(positions, self._scale)).astype(int) + PATCH_WIDTH
-        return float(np.mean(near[columns] > 0.35))
+        return float(np.mean(near[columns] > 0.35 * 255))
 
     def cuts_between(self, left: int, right: int) -> tuple[int, int] | None:
         """Where the word on the left ends and the word on the right starts, with their margins.
@@ -69,7 +68,7 @@ class Ink:
         gap = widths.argmax()
         # Marks and the tops of lameds reach into the gap, so only its longest clear part is cut.
         columns = self._darkness[:, PATCH_WIDTH + starts[gap] : PATCH_WIDTH + ends[gap]].sum(axis=0)
-        is_clear = columns <= columns.min() + 1
+        is_clear = columns <= columns.min() + 255
         runs = np.flatnonzero(np.diff(is_clear, prepend=False, append=False)).reshape(-1, 2)
         first, last = runs[np.diff(runs).argmax()] + starts[gap]
         margin = min(_MARGIN, (last - first + 1) * 2 // 3)

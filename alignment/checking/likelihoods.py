@@ -27,9 +27,10 @@ class Outputs:
     def __init__(self, line: Comparison, page: Callable[[], Pixels]) -> None:
         self.line, self._page = line, page
 
-    @cached_property
-    def probabilities(self) -> np.ndarray:
-        return cache.probabilities(self._page(), self.line.line)
+    def probabilities(self, start: int, end: int) -> np.ndarray:
+        """[step, code], between two of the line's steps."""
+        first, count = self.line.line.steps
+        return cache.probabilities(self._page()[first : first + count][start:end])
 
     @cached_property
     def steps(self) -> list[int]:
@@ -89,7 +90,7 @@ class Likelihoods:
         """
         weights = []
         for typed, read, start, end in changes:
-            window = outputs.probabilities[outputs.steps[start] + 1 : outputs.steps[end] + 1]
+            window = outputs.probabilities(outputs.steps[start] + 1, outputs.steps[end] + 1)
             odds = [sign * self._log_odds(window, c) for c, sign in ((read, 1), (typed, -1)) if c]
             weights.append(sum(odds) / len(odds))
         return weights
@@ -109,7 +110,7 @@ class Likelihoods:
             first, last = max(0, start - _CONTEXT), min(len(read), end + _CONTEXT)
             low = (steps[first] + steps[first + 1] + 1) // 2 if first else 0
             high = (steps[last] + steps[last + 1] + 1) // 2 if last < len(read) else steps[-1]
-            windows += [outputs.probabilities[low:high] @ self._folding + _LEAST] * 2
+            windows += [outputs.probabilities(low, high) @ self._folding + _LEAST] * 2
             for version in (read[first:last], read[first:start] + text + read[end:last]):
                 labels.append([self._columns[each] for each in version if each in self._columns])
         totals = log_likelihoods(windows, labels, _BLANK)

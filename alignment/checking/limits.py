@@ -44,6 +44,7 @@ class _Group:
     limit: float
     errors: float  # How many real errors of its sort the book has.
     missed: float  # The share of planted errors that would pass.
+    is_planted: bool  # The book had enough places for them.
 
     @classmethod
     def fitted(cls, weights: Sequence[float], planted: Sequence[float]) -> "_Group":
@@ -61,7 +62,12 @@ class _Group:
             risks = odds * if_real / (odds * if_real + if_misread)
             errors = float(risks @ counts)
         limit = _WEIGHTS[np.argmax(np.append(risks[:-1], 1) > _RISK)]
-        return cls(float(limit), errors * len(real) / len(visible), float(np.mean(real <= limit)))
+        return cls(
+            float(limit),
+            errors * len(real) / len(visible),
+            float(np.mean(real <= limit)),
+            len(planted) >= _MIN_PLANTED,
+        )
 
 
 class Limits:
@@ -83,7 +89,9 @@ class Limits:
         self.typists_habits: set[Edit] = {
             some[0].edit
             for key, some in members.items()
-            if key in self._recurring and self._groups[key].errors >= many and _look_as_read(some)
+            if key in self._recurring
+            and self._groups[key].errors >= many
+            and _are_typed_wrongly(some, self._groups[key])
         }
 
         # Printed marks that the text often lacks, and that the model often overlooks.
@@ -124,10 +132,14 @@ def _evidence(doubt: Doubt) -> float:
     return doubt.weight + _NATS_PER_DEVIATION * min(LIKE - doubt.unlikeness, 2 * LIKE)
 
 
-def _look_as_read(doubts: Sequence[Doubt]) -> bool:
-    """Whether swapped characters mostly look like the book's others of the kind that was read."""
-    known = [doubt.unlikeness for doubt in doubts if doubt.is_swap and doubt.unlikeness is not None]
-    return bool(known) and median(known) < LIKE / 2
+def _are_typed_wrongly(doubts: Sequence[Doubt], group: _Group) -> bool:
+    """Whether a recurring swap is the typist's: by its glyphs, or else by most of its weights."""
+    if not doubts[0].is_swap:
+        return False
+    known = [doubt.unlikeness for doubt in doubts if doubt.unlikeness is not None]
+    if 2 * len(known) > len(doubts):
+        return median(known) < LIKE / 2
+    return group.is_planted and 2 * group.errors > len(doubts)
 
 
 def _is_typefaces_habit(doubt: Doubt) -> bool:

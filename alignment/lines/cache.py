@@ -24,7 +24,7 @@ FOLDER = ".cache"
 _VERSION = 4  # Of line finding and of these entries: a change there makes old ones stale.
 _PREVIEW_WIDTH, _PREVIEW_HEIGHT = 900, 4000  # At most, in pixels.
 _PICTURES = _CROPS, _PREVIEW, _OUTPUTS = ".png", ".jpg", ".outputs"  # The last is a PNG too.
-_HELD_BYTES = 150_000_000
+_HELD_BYTES = 80_000_000
 _LEVELS_PER_NAT = 16  # So the least probability that is stored is about one in ten million.
 _PROBABILITIES = np.append(0, np.exp(np.arange(-254, 1) / _LEVELS_PER_NAT)).astype(np.float32)
 # As shares of a crop's height: how far before and after its ink a character may be read.
@@ -174,9 +174,9 @@ class Cache:
         return [files.sha256(path) if path.exists() else "" for path in paths]
 
 
-def probabilities(outputs: Pixels, line: FoundLine) -> np.ndarray:
-    """The line's [step, code], from its page's `Cache.outputs`."""
-    return cv2.LUT(outputs[line.steps[0] : sum(line.steps)], _PROBABILITIES)
+def probabilities(rows: Pixels) -> np.ndarray:
+    """[step, code], from some rows of `Cache.outputs`."""
+    return _PROBABILITIES.take(rows)
 
 
 def _found(read: ReadLine, recognition: Recognition, crop: Crop, first_step: int) -> FoundLine:
