@@ -16,7 +16,7 @@ _WIDEST_SPACE = 4.5  # In a justified line.
 _LONGEST_GUTTER = 14  # Looked at, above and below a gap.
 # A logistic regression from `gap_features` to a gap's being a space. It was fitted on typeset pages
 # in the `select` faces, and `make bench BENCH=layout` prints it for a new network.
-SPACE_ODDS = (0.5, 0.23, 0.17, -0.68, 1.41, -2.78)
+SPACE_ODDS = (1.06, 0.35, 0.21, -0.47, 0.31, -3.83)
 
 
 def mended(traces: Sequence[Trace], maps: Maps) -> list[Trace]:
