@@ -8,14 +8,13 @@ import numpy as np
 from heocr_read.layout.maps import Channel, Maps
 from heocr_read.layout.mending import mended
 from heocr_read.layout.neighbours import Lines, groups
+from heocr_read.layout.tables import NARROWEST_GAP, table_odds
 from heocr_read.layout.tracing import Trace
 
 Rows = list[list[Trace]]  # A block: its rows from the top, and each row's cells from the left.
 
 # In letter heights.
 _FARTHEST_BELOW = 5.5  # A typewriter's double spacing is 4.
-_WIDEST_CELL, _WIDEST_HEMISTICH = 8, 16  # About two words, and about five.
-_NARROWEST_GAP = 2.6  # Between a table's cells.
 _SAMPLES = np.linspace(0.1, 0.9, 9)
 
 
@@ -47,7 +46,7 @@ def _closed_up(cells: list[Trace]) -> list[Trace]:
     row = cells[:1]
     for cell in cells[1:]:
         small, large = sorted((cell.size, row[-1].size))
-        if large < 1.4 * small and cell.left - row[-1].right < _NARROWEST_GAP * small:
+        if large < 1.4 * small and cell.left - row[-1].right < NARROWEST_GAP * small:
             row[-1] = row[-1].joined(cell)
         else:
             row.append(cell)
@@ -64,7 +63,7 @@ def _read_across(
     block = np.array(column)
     left, right, scores = np.reshape(neighbours, (-1, 3)).T
     left, right = left.astype(int), right.astype(int)
-    scores = scores.clip(-4, 4) + _table_odds(lines, block, left, right)
+    scores = scores.clip(-4, 4) + table_odds(lines, block, left, right)
     for pair in np.argsort(-scores)[: np.count_nonzero(scores > 0)]:
         one, other = block[left[pair]], block[right[pair]]
         if one != other:
@@ -75,48 +74,6 @@ def _read_across(
             if scores[between].mean() > 0:
                 block[block == other] = one
     return block.tolist()
-
-
-def _table_odds(
-    lines: Lines, column: np.ndarray, left: np.ndarray, right: np.ndarray
-) -> np.ndarray:
-    """Log-odds to add for each pair of neighbours, since the network cannot see across a wide gap.
-
-    Columns of short, ragged lines that share their rows are a table, contents or verse in halves.
-    """
-    count, letters = np.bincount(column), (lines.right - lines.left) / lines.size
-    width, justified, extent = (
-        np.zeros(len(count)),
-        np.zeros(len(count), bool),
-        np.zeros((len(count), 2)),
-    )
-    for number in np.unique(column[np.append(left, right)]):
-        own = column == number
-        spans = np.sort(lines.right[own] - lines.left[own]) / np.median(lines.size[own])
-        width[number], extent[number] = (
-            letters[own].mean(),
-            (lines.left[own].min(), lines.right[own].max()),
-        )
-        full = abs(spans - spans[len(spans) * 2 // 3]) < 0.7 + 0.03 * spans
-        justified[number] = len(spans) > 1 and full.mean() > 0.55 and width[number] > _WIDEST_CELL
-    one, other = column[left], column[right]
-    _, pairing = np.unique(one * len(count) + other, return_inverse=True)
-    fewer, more = np.sort([count[one], count[other]], axis=0)
-    narrower, wider = np.sort([width[one], width[other]], axis=0)
-    gap = (lines.left[right] - lines.right[left]) / np.maximum(lines.size[left], lines.size[right])
-    in_step = np.bincount(pairing, abs(lines.step(left, right)) < 0.45)[pairing] > 0.7 * fewer
-    alike = abs(np.log(lines.size[left] / lines.size[right])) < 0.35
-    tabular = in_step & alike & ~justified[one] & ~justified[other]
-    # A lone word beside a far column is more often a heading on the facing page than a cell.
-    is_table = (
-        tabular & (narrower < _WIDEST_CELL) & ((fewer > 2) | (wider < _WIDEST_CELL) | (gap < 6))
-    )
-    are_halves = tabular & (wider < _WIDEST_HEMISTICH) & (fewer == more)
-    # An opening word or a catchword stands within the width of the column that it belongs to.
-    is_inset = (count[other] == 1) & (lines.right[right] < extent[one, 1] + 2 * lines.size[right])
-    is_inset |= (count[one] == 1) & (lines.left[left] > extent[other, 0] - 2 * lines.size[left])
-    odds = np.select([is_inset & (gap < _NARROWEST_GAP), is_table, are_halves], [8, 5, 1.5], -1.5)
-    return odds * ((more > 1) | (gap < _NARROWEST_GAP))
 
 
 def _column_links(lines: Lines, maps: Maps) -> list[tuple[int, int]]:

@@ -9,6 +9,7 @@ from heocr_read.layout.blocks import Rows, find_blocks
 from heocr_read.layout.maps import BAND, LETTER, Channel, Maps, predict
 from heocr_read.layout.pyramid import Pyramid
 from heocr_read.layout.tracing import Trace, trace_lines
+from heocr_read.layout.unread import overlooked
 
 _GLANCE = 250_000  # Pixels. A book's page at this size has letters from 3 to 15 pixels high.
 _MOST_PIXELS = 16_000_000  # A broadsheet in small type needs 12 million, and 0.7 GB.
@@ -16,6 +17,7 @@ _MOST_ENLARGED = 2.2  # Print at 60 dpi has letters of 4 pixels.
 _GOOD_SIZES = (6.8, 10.5)  # Letter heights in pixels at which a scale need not be changed.
 _SMALLEST, _LARGEST = 4.8, 19  # Outside these, a line is better found at another scale.
 _COARSER = 3.5  # Between scales, so that their ranges of letter heights meet.
+_MOST_CRUMBS = 20  # For each sure line. A page with more is a picture, whose grain they are.
 _SIDEWAYS_LETTERS = 6  # Less than a word's worth of sideways print is taken for a mistake.
 
 
@@ -37,7 +39,12 @@ def find_layout(page: Pyramid) -> Layout:
         large = (t for t in trace_lines(predict(page, coarser)) if t.size * scale > 0.8 * _LARGEST)
         found += ((trace, coarser) for trace in large)
         coarser /= _COARSER
-    return Layout(find_blocks(_best_of_each(found, scale), maps), _sideways_share(maps))
+    traces = _best_of_each(found, scale)
+    sure = list(filter(_is_sure, traces))
+    if len(traces) > _MOST_CRUMBS * (1 + len(sure)):
+        traces = sure
+    blocks = find_blocks(traces, maps) + [[[trace]] for trace in overlooked(page, traces)]
+    return Layout(blocks, _sideways_share(maps))
 
 
 def _finest_scale(page: Pyramid) -> float:

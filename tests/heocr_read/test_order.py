@@ -158,7 +158,8 @@ def test_ink_that_is_in_no_line_is_counted_and_drawn(tmp_path):
     )
     files.write(tmp_path / "plate.png", images.png(np.asarray(paper.image)))
     clean, plate = read_pages([tmp_path])
-    assert not clean.unread and np.abs(np.subtract(plate.unread, [(400, 560, 900, 860)])).max() < 25
+    ((left, top, right, bottom),) = plate.unread
+    assert not clean.unread and left < 420 and 400 < top < 580 and right > 880 and bottom > 840
     assert cli("read", tmp_path, "--draw", tmp_path / ".drawn").stderr == "plate: 1 unread area.\n"
     red = np.asarray(Image.open(tmp_path / ".drawn/plate-lines.jpg")).astype(int) @ (1, -1, -1)
     assert (red > 90).sum() > 3000

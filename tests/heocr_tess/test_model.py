@@ -4,6 +4,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from rapidfuzz import fuzz
 from support import run, shaped, shared, trimmed
 
 from heocr_base import images, tesseract
@@ -64,7 +65,9 @@ def test_growing_keeps_weights_characters_and_word_lists(grown):
 def test_latin_letters_do_not_flip_the_columns(grown, book, bundled):
     spread = np.hstack([images.read_grey(book / f"page{number}.png") for number in (2, 1)])
     text = program.page_text(spread, tesseract.find_model("heocr_print") if bundled else grown)
-    assert text.index("שפת הנהר") < text.index("אלמנה")
+    pages = ((book / f"page{number}.ref.txt").read_text("utf-8") for number in (1, 2))
+    right, left = (fuzz.partial_ratio_alignment(page[20:200], text) for page in pages)
+    assert min(right.score, left.score) > 60 and right.dest_start < left.dest_start
 
 
 def test_widening_changes_no_output(tmp_path):

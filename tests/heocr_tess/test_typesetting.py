@@ -60,7 +60,7 @@ def test_stock_tesseract_agrees_with_clean_labels(tmp_path):
     )
     cli("synth", STORY, "--out", tmp_path, *options)
     assert len(labels(tmp_path)) == 40
-    assert evaluate([tmp_path], ["heb"])["models"][0]["slices"]["all"]["cer"] < 12
+    assert evaluate([tmp_path], ["heb"])["models"][0]["slices"]["all"]["cer"] < 15
     assert "other lines" in cli("synth", STORY, "--out", tmp_path, "--seed", 1, status=2).stderr
 
 

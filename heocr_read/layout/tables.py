@@ -1,0 +1,71 @@
+"""Whether two columns are read across, by shapes too large for the network to take in."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from heocr_read.layout.neighbours import Lines
+
+# In letter heights.
+NARROWEST_GAP = 2.6  # Between a table's cells.
+_WIDEST_NUMBER, _WIDEST_CELL, _WIDEST_HEMISTICH = 3.5, 8, 16  # Three digits, two words, five words.
+_LONGEST_RIVER = 4  # Lines over which spaces may line up by chance.
+
+
+class _Column(NamedTuple):
+    count: int
+    width: float  # Of its average line, in letter heights.
+    justified: bool
+    left: float
+    right: float
+    top: float
+    bottom: float
+
+
+def table_odds(lines: Lines, column: np.ndarray, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Log-odds to add to the network's, for each pair of neighbours. `column` is each line's."""
+    shapes = {number: _shape(lines, column == number) for number in column[np.append(left, right)]}
+    odds = np.zeros(len(left))
+    for one, other in set(zip(column[left], column[right], strict=True)):
+        pairs = (column[left] == one) & (column[right] == other)
+        odds[pairs] = _odds(lines, shapes[one], shapes[other], left[pairs], right[pairs])
+    return odds
+
+
+def _shape(lines: Lines, own: np.ndarray) -> _Column:
+    widths = np.sort(lines.right[own] - lines.left[own]) / np.median(lines.size[own])
+    full = abs(widths - widths[len(widths) * 2 // 3]) < 0.7 + 0.03 * widths
+    justified = len(widths) > 1 and full.mean() > 0.55 and widths.mean() > _WIDEST_CELL
+    edges = (
+        lines.left[own].min(),
+        lines.right[own].max(),
+        lines.level[own].min(),
+        lines.level[own].max(),
+    )
+    return _Column(len(widths), widths.mean(), justified, *edges)
+
+
+def _odds(lines: Lines, one: _Column, other: _Column, left: np.ndarray, right: np.ndarray) -> float:
+    """8 overrules the network, 5 all but does, and the rest only lean."""
+    size = np.maximum(lines.size[left], lines.size[right]).mean()
+    gap = np.median(lines.left[right] - lines.right[left]) / size
+    unlike = abs(np.log(lines.size[left] / lines.size[right]).mean())
+    short, long = sorted((one, other))
+    narrow, wide = sorted((one.width, other.width))
+    in_step = (abs(lines.step(left, right)) < 0.45).sum() > 0.7 * short.count
+    is_inset = long.left - 2 * size < short.left and short.right < long.right + 2 * size
+    if gap < NARROWEST_GAP and is_inset and long.count > 1:
+        is_river = short.count <= _LONGEST_RIVER and in_step and unlike < 0.15
+        is_enclosed = long.top < short.top - size and short.bottom + size < long.bottom
+        if short.count == 1 or (is_river and is_enclosed):  # As an opening word or a catchword is.
+            return 8
+    if long.count == 1:
+        return 0
+    if in_step and unlike < 0.35 and not (one.justified or other.justified):
+        # A lone word beside a far column is more often a heading on the facing page than a cell.
+        if narrow < _WIDEST_CELL and (short.count > 2 or wide < _WIDEST_CELL or gap < 6):
+            return 5
+        if wide < _WIDEST_HEMISTICH and one.count == other.count:
+            return 1.5
+    # Page numbers may stand beside leaders, which look justified.
+    return 5 if in_step and narrow < _WIDEST_NUMBER and one.count == other.count > 2 else -1.5
