@@ -50,7 +50,7 @@ def measure(folder: Path) -> Iterator[Figure]:
         )
 
     crops = list(map(images.read_grey, sorted(lines.glob("*.png"))))
-    for model_file in map(tesseract.find_model, ("heocr_print", "heb", best_heb())):
+    for model_file in (*map(tesseract.find_model, ("heocr_print", "heb")), best_heb()):
         theirs = [
             text_of(line.words) for line in program.read_lines(crops, model_file, literal=True)
         ]

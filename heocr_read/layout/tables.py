@@ -8,12 +8,12 @@ from heocr_read.layout.neighbours import Lines
 
 # In letter heights.
 NARROWEST_GAP = 2.6  # Between a table's cells.
-_WIDEST_NUMBER, _WIDEST_CELL, _WIDEST_HEMISTICH = 3.5, 8, 16  # Three digits, two words, five words.
+_WIDEST_CELL, _WIDEST_HEMISTICH = 8, 16  # About two words, and about five.
 _LONGEST_RIVER = 4  # Lines over which spaces may line up by chance.
 
 
 class _Column(NamedTuple):
-    count: int
+    length: int  # In lines.
     width: float  # Of its average line, in letter heights.
     justified: bool
     left: float
@@ -52,20 +52,20 @@ def _odds(lines: Lines, one: _Column, other: _Column, left: np.ndarray, right: n
     unlike = abs(np.log(lines.size[left] / lines.size[right]).mean())
     short, long = sorted((one, other))
     narrow, wide = sorted((one.width, other.width))
-    in_step = (abs(lines.step(left, right)) < 0.45).sum() > 0.7 * short.count
+    in_step = (abs(lines.step(left, right)) < 0.45).sum() > 0.7 * short.length
     is_inset = long.left - 2 * size < short.left and short.right < long.right + 2 * size
-    if gap < NARROWEST_GAP and is_inset and long.count > 1:
-        is_river = short.count <= _LONGEST_RIVER and in_step and unlike < 0.15
+    if gap < NARROWEST_GAP and is_inset and long.length > 1:
+        is_river = short.length <= _LONGEST_RIVER and in_step and unlike < 0.15
         is_enclosed = long.top < short.top - size and short.bottom + size < long.bottom
-        if short.count == 1 or (is_river and is_enclosed):  # As an opening word or a catchword is.
+        if short.length == 1 or (is_river and is_enclosed):  # As an opening word or a catchword is.
             return 8
-    if long.count == 1:
+    if long.length == 1:
         return 0
     if in_step and unlike < 0.35 and not (one.justified or other.justified):
         # A lone word beside a far column is more often a heading on the facing page than a cell.
-        if narrow < _WIDEST_CELL and (short.count > 2 or wide < _WIDEST_CELL or gap < 6):
+        if narrow < _WIDEST_CELL and (short.length > 2 or wide < _WIDEST_CELL or gap < 6):
             return 5
-        if wide < _WIDEST_HEMISTICH and one.count == other.count:
+        if wide < _WIDEST_HEMISTICH and one.length == other.length:
             return 1.5
-    # Page numbers may stand beside leaders, which look justified.
-    return 5 if in_step and narrow < _WIDEST_NUMBER and one.count == other.count > 2 else -1.5
+    # Titles and page numbers may stand beside leaders, which look justified.
+    return 5 if in_step and narrow < _WIDEST_CELL and one.length == other.length > 2 else -1.5

@@ -164,7 +164,7 @@ def test_the_print_recipe_builds_a_model_like_the_bundled_one(text, tmp_path):
     )
     files.write(tmp_path / "print.toml", recipe)
     (tmp_path / "bases").symlink_to(SHIPPED / "bases")
-    cli("run", tmp_path / "print.toml", "--text", text, "--iterations", 64, "--out", tmp_path)
+    cli("run", tmp_path / "print.toml", "--text", text, "--iterations", 640, "--out", tmp_path)
     built, bundled = (
         run("combine_tessdata", "-l", model).stdout.split(",  ")[0].split(", iteration")[0]
         for model in (
