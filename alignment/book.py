@@ -23,7 +23,7 @@ from heocr_read.reader import Reader
 
 Places = str | PathLike[str] | Iterable[str | PathLike[str]]
 
-_VERSION = 4  # Of placing and checking: after a change there, a finished folder is aligned again.
+_VERSION = 5  # Of placing and checking: after a change there, a finished folder is aligned again.
 _GIVEN = "the text that was given"
 _MIN_WORDS_OF_A_TEXT = 8  # A shorter string on one line is taken for a path.
 _SURE_SCORE = 0.8  # A line that has it is in the text, even if it is not kept.

@@ -199,7 +199,8 @@ class Checker:
 
     def _is_as_typed(self, page: OpenPage, number: int, doubt: Doubt) -> bool:
         """By the book's own glyphs if they can tell, and otherwise by the network's margin."""
-        if (unlikeness := self._unlikeness(page, number, doubt)) is not None:
+        unlikeness = self._unlikeness(page, number, doubt)
+        if unlikeness is not None and not limits.LIKE <= unlikeness < limits.UNLIKE:
             return unlikeness >= limits.LIKE
         other = Replacement(page.outputs(number), *doubt.span[2:], doubt.read)
         return self._likelihoods.against([other])[0] > _SURE

@@ -27,12 +27,13 @@ _SMOOTHING = 1.0  # Nats by which each planted weight is blurred, since a few do
 _PRIOR_ERRORS, _PRIOR_MISREADINGS = 0.5, 1.0  # Added to each group's counts.
 _STEP = 0.1
 _WEIGHTS = np.arange(0, 20, _STEP)  # The cache tells no heavier ones apart.
+_COMPOUND = 4.0  # Nats: about the limit for a single letter more or less.
 _MIN_PLANTED = 8
 # For a difference with too few places in the book. The model may hardly see it, so they are light.
 _USUAL_PLANTED = [0.5, 1.0, 2.0, 4.0, 6.0, 8.0]
 # Of `Doubt.unlikeness`. Under a typist's error it is mostly below the first, and hardly ever
 # above the second, which grows with the weight. Misreadings have about 8.
-LIKE, _UNLIKE, _UNLIKE_PER_NAT = 1.5, 3.0, 0.25
+LIKE, UNLIKE, _UNLIKE_PER_NAT = 1.5, 3.0, 0.25
 _NATS_PER_DEVIATION = 1.0
 _MIN_REPEATS, _MIN_REPEATS_PER_LINE = 4, 0.005
 _HABIT_PER_LINE = 0.02  # So many real errors in one pair of characters are the typist's habit.
@@ -109,7 +110,10 @@ class Limits:
             return True
         if doubt.edit in self.typists_habits or not math.isfinite(doubt.weight):
             return False
-        return _evidence(doubt) <= self._groups[self._key(doubt)].limit
+        limit = self._groups[self._key(doubt)].limit
+        # A real letter more or less beside a misread one weighs much less than two real errors.
+        is_compound = doubt.typed and doubt.read and len(doubt.typed) != len(doubt.read)
+        return _evidence(doubt) <= (min(limit, _COMPOUND) if is_compound else limit)
 
     def errors_missed(self) -> float | None:
         """How many real errors are likely to have passed, if that can be told."""
@@ -137,11 +141,11 @@ def _are_typed_wrongly(doubts: Sequence[Doubt], group: _Group) -> bool:
     if not doubts[0].is_swap:
         return False
     known = [doubt.unlikeness for doubt in doubts if doubt.unlikeness is not None]
-    if 2 * len(known) > len(doubts):
-        return median(known) < LIKE / 2
-    return group.is_planted and 2 * group.errors > len(doubts)
+    usual = median(known) if 2 * len(known) > len(doubts) else LIKE
+    is_mostly_real = group.is_planted and 2 * group.errors > len(doubts)
+    return usual < LIKE / 2 or (is_mostly_real and usual < UNLIKE)
 
 
 def _is_typefaces_habit(doubt: Doubt) -> bool:
-    least = _UNLIKE + _UNLIKE_PER_NAT * doubt.weight
+    least = UNLIKE + _UNLIKE_PER_NAT * doubt.weight
     return doubt.unlikeness is not None and doubt.unlikeness > least
