@@ -14,15 +14,17 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from alignment.transcription import find_texts, read_work
-from benchmarks.harness import DATA, Figure, logistic_regression
+from benchmarks.harness import DATA, Figure, logistic_regression, unseen_text
 from heocr_base import tesseract
 from heocr_base.images import Pixels
 from heocr_base.parallel import chunks, each
+from heocr_read import Reader, find_pages
 from heocr_read.recognition import words
 from heocr_read.recognition.language_model import LanguageModel
 from heocr_read.recognition.recogniser import Recogniser, Recognition
 from heocr_tess.scoring.metrics import Errors, percent
 from heocr_tess.typesetting import insertions
+from heocr_tess.typesetting.book import Design, write_book
 from heocr_tess.typesetting.catalogue import Role
 from heocr_tess.typesetting.copytext import Copy, Genre
 from heocr_tess.typesetting.lines import Typesetter
@@ -75,7 +77,9 @@ def measure(folder: Path) -> Iterator[Figure]:
         name = f"Wrong words among the 5% flagged, {'by default' if uses_language else 'literally'}"
         wrong = f"{np.mean(~right):.1%} are wrong, {np.mean(1 / (1 + np.exp(logits))):.1%} expected"
         caught = percent((~right[flagged]).sum(), (~right).sum())
-        yield Figure(name, caught, "%", f"{wrong}; fit {fitted.round(2)}", least=80 * uses_language)
+        yield Figure(name, caught, "%", f"{wrong}; fit {fitted.round(2)}")
+
+    yield flagged_on_pages(folder)
 
     for pointing, marks in (("plain", MARKS), ("pointed", ACCENTS)):
         crops, _ = typeset(copy, Role.TEST, pointing, 2 * LINES)
@@ -84,6 +88,32 @@ def measure(folder: Path) -> Iterator[Figure]:
             f"Worn {pointing} lines in 300 that gain {'a mark' if marks == MARKS else 'an accent'}"
         )
         yield Figure(name, 300 * gained / len(crops), "", f"{gained} of {len(crops)}", most=1)
+
+
+def flagged_on_pages(folder: Path) -> Figure:
+    """On whole worn pages, of a text that the bundled language model has not seen."""
+    reader, confidences, right = Reader(), [], []
+    for seed in range(12):
+        design = Design.random(200 + seed, severity=1)
+        pages = write_book(unseen_text()[0][:4500], design, folder / str(seed))
+        for page in each(reader.read, find_pages(pages)):
+            found = [
+                word for line in page.lines for word in line.words if word.text.strip(".,:;!?")
+            ]
+            printed = page.image.path.with_suffix(".ref.txt").read_text("utf-8")
+            right += _matches([word.text for word in found], printed)
+            confidences += [word.confidence for word in found]
+    wrong = ~np.array(right)
+    caught = wrong[np.argsort(confidences)[: len(wrong) // 20]].sum()
+    beside = f"{wrong.mean():.1%} of {len(wrong)} are wrong, {1 - np.mean(confidences) / 100:.1%} expected"
+    return Figure(
+        "The same on whole worn pages", percent(caught, wrong.sum()), "%", beside, least=80
+    )
+
+
+def _matches(read: Sequence[str], printed: str) -> list[bool]:
+    blocks = Levenshtein.opcodes(list(map(fold, read)), fold(printed).split())
+    return [block.tag == "equal" for block in blocks for _ in range(block.src_start, block.src_end)]
 
 
 def kinds_of_text(copy: Copy) -> dict[str, Copy]:
@@ -134,11 +164,6 @@ def judged_words(
     for label, line in zip(labels, lines, strict=True):
         if spans := [word.span() for word in re.finditer(r"\S+", line.label)]:
             read = [fold(from_truth_order(line.label[start:end])) for start, end in spans][::-1]
-            blocks = Levenshtein.opcodes(read, [fold(word) for word in label.split()])
-            right += [
-                block.tag == "equal"
-                for block in blocks
-                for _ in range(block.src_start, block.src_end)
-            ]
+            right += _matches(read, label)
             features.append(words.word_features(line, spans)[::-1])
     return np.vstack(features), np.array(right)

@@ -1,7 +1,8 @@
 """Reading line images with a model: in this process if its network is supported."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,11 @@ from heocr_read.recognition import decoding, program
 from heocr_read.recognition.language_model import LanguageModel
 from heocr_read.recognition.network import Network
 from heocr_read.recognition.search import Search
-from truth_order import to_truth_order
+from truth_order import ACCENTS, MARKS, to_truth_order
+
+_MARK_CLASSES = re.compile(f"[{ACCENTS}]"), re.compile(f"[{MARKS}]")
+# On typeset lines, nine in ten false lone marks have more doubt, and nine in ten true ones less.
+_DOUBTFUL_MARK = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +62,8 @@ class Recogniser:
         paths = [decoding.best_path(line, blank) for line in probabilities]
         if self._search and not literal:
             paths = self._search.settled(probabilities, paths)
-        return list(map(self._described, probabilities, paths))
+        lines = map(self._described, probabilities, paths)
+        return list(lines if literal or self._literal else map(_without_specks, lines))
 
     def _described(self, probabilities: np.ndarray, path: decoding.Path) -> Recognition:
         assert self._network
@@ -73,6 +79,21 @@ class Recogniser:
             self._search.surprisal(path)[each] if self._search else None,
             probabilities,
         )
+
+
+def _without_specks(line: Recognition) -> Recognition:
+    """A line's only mark, or only accent, is taken for a speck unless the network is sure."""
+    for pattern in _MARK_CLASSES:
+        places = [mark.start() for mark in pattern.finditer(line.label)]
+        if len(places) == 1 and line.doubts[place := places[0]] > _DOUBTFUL_MARK:
+            line = replace(
+                line,
+                label=line.label[:place] + line.label[place + 1 :],
+                positions=np.delete(line.positions, place),
+                doubts=np.delete(line.doubts, place),
+                surprisals=None if line.surprisals is None else np.delete(line.surprisals, place),
+            )
+    return line
 
 
 def _network_of(path: Path) -> Network | None:

@@ -15,7 +15,7 @@ _PLAIN = re.compile("[\u05d0-\u05ea0-9A-Za-z.,:;!?\"'()-]*")  # Text that needs 
 _STRAY_MARKS = re.compile(f"(?<![\u05d0-\u05ea{MARKS}])[{MARKS}]+")
 # A logistic regression from `word_features` to a word's being right, without and with the language
 # model. It was fitted on worn typeset lines in held-out faces; see `make bench BENCH=language`.
-CALIBRATION = {False: (-0.3, -0.85, 0, 0), True: (1.5, -0.6, -0.3, -0.1)}
+CALIBRATION = {False: (-1.04, -1.22, 0, 0), True: (0.95, -1.05, -0.56, 0.01)}
 
 
 def words_of(
