@@ -105,7 +105,8 @@ def flagged_on_pages(folder: Path) -> Figure:
             confidences += [word.confidence for word in found]
     wrong = ~np.array(right)
     caught = wrong[np.argsort(confidences)[: len(wrong) // 20]].sum()
-    beside = f"{wrong.mean():.1%} of {len(wrong)} are wrong, {1 - np.mean(confidences) / 100:.1%} expected"
+    expected = 1 - np.mean(confidences) / 100
+    beside = f"{wrong.mean():.1%} of {len(wrong)} are wrong, {expected:.1%} expected"
     return Figure(
         "The same on whole worn pages", percent(caught, wrong.sum()), "%", beside, least=80
     )

@@ -27,7 +27,7 @@ from truth_order import Marks, direction, with_marks
 
 LayoutKind = Literal["learned", "tesseract"]
 
-_SURE = 0.93  # Of the longest lines' characters. Below it, the page is tried upside down.
+_SURE = 0.87  # Of the longest lines' characters. Below it, the page is tried upside down.
 _LINES_TRIED = 4
 # The finder's certainty times the recogniser's. On typeset pages, print of a word or less is over
 # the first nine times in ten, and dirt or show-through under the second about as often.

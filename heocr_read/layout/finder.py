@@ -18,7 +18,7 @@ _GOOD_SIZES = (6.8, 10.5)  # Letter heights in pixels at which a scale need not 
 _SMALLEST, _LARGEST = 4.8, 19  # Outside these, a line is better found at another scale.
 _COARSER = 3.5  # Between scales, so that their ranges of letter heights meet.
 _MOST_CRUMBS = 20  # For each sure line. A page with more is a picture, whose grain they are.
-_SIDEWAYS_LETTERS = 6  # Less than a word's worth of sideways print is taken for a mistake.
+_SIDEWAYS_LETTERS = 10  # Less than two words' worth of sideways print is taken for a mistake.
 
 
 @dataclass(frozen=True)
@@ -114,6 +114,6 @@ def _overlap(one: Trace, other: Trace) -> bool:
 
 def _sideways_share(maps: Maps) -> float:
     """By area of letters: the sideways map is 0.8 of a letter thick, in cells of four pixels."""
-    sideways = np.count_nonzero(maps.channels[Channel.SIDEWAYS] > 0) * 4 / 0.8
+    sideways = np.count_nonzero(maps.channels[Channel.SIDEWAYS] > 1) * 4 / 0.8
     level = np.count_nonzero(maps.band > 0) / BAND
     return sideways / (sideways + level) if sideways > _SIDEWAYS_LETTERS * LETTER**2 else 0.0

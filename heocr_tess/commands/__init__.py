@@ -65,6 +65,8 @@ def main() -> None:
         signal.signal(number, _interrupt)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A file's name need not be UTF-8.
+    # A thread that returns from a network would otherwise wait 5 ms for the interpreter.
+    sys.setswitchinterval(0.0002)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app()
