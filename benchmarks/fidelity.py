@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks.harness import Figure, best_heb, book_lines, unseen_text
 from benchmarks.same_noise import SameNoise
 from heocr_base import images, tesseract
@@ -51,14 +53,17 @@ def measure(folder: Path) -> Iterator[Figure]:
 
     crops = list(map(images.read_grey, sorted(lines.glob("*.png"))))
     for model_file in (*map(tesseract.find_model, ("heocr_print", "heb")), best_heb()):
-        theirs = [
-            text_of(line.words) for line in program.read_lines(crops, model_file, literal=True)
-        ]
+        theirs, again = (
+            [text_of(line.words) for line in program.read_lines(some, model_file, literal=True)]
+            for some in (crops, [np.pad(crop, ((0, 0), (1, 1)), "edge") for crop in crops])
+        )
         ours = [
             normalise(from_truth_order(line.label))
             for line in Recogniser(model_file).recognise(crops)
         ]
-        yield Figure(f"{model_file.stem}, as read does", _agreement(theirs, ours), "%", least=99.5)
+        beside = f"tesseract with itself, given a pixel of margin, {_agreement(theirs, again):.2f}"
+        name = f"{model_file.stem}, as read does"
+        yield Figure(name, _agreement(theirs, ours), "%", beside, least=99.5)
 
 
 def _agreement(theirs: list[str], ours: list[str]) -> float:

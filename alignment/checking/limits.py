@@ -24,6 +24,9 @@ from alignment.reasons import Reason
 _RISK = 0.15  # The most probability of being real that a difference may have and pass.
 _MISREADING = 2.0  # Nats: the mean weight of misreadings, whose distribution is about exponential.
 _SMOOTHING = 1.0  # Nats by which each planted weight is blurred, since a few dozen are coarse.
+# The share of real errors that may weigh anything, such as a letter dropped beside its look-alike.
+# A few dozen planted ones cannot show what is rarer than this.
+_UNFORESEEN = 0.05
 _PRIOR_ERRORS, _PRIOR_MISREADINGS = 0.5, 1.0  # Added to each group's counts.
 _STEP = 0.1
 _WEIGHTS = np.arange(0, 20, _STEP)  # The cache tells no heavier ones apart.
@@ -54,7 +57,8 @@ class _Group:
         # An error with no weight is one that the reading shares, so it shows as no difference.
         visible = real[real > 0] if real.max() > 0 else np.zeros(1)
         apart = (_WEIGHTS[:, None] - visible.clip(max=_WEIGHTS[-1])) / _SMOOTHING
-        if_real = (np.cosh(apart / 2) ** -2).mean(axis=1) / (4 * _SMOOTHING) + 1e-4
+        if_real = (np.cosh(apart / 2) ** -2).mean(axis=1) / (4 * _SMOOTHING)
+        if_real = (1 - _UNFORESEEN) * if_real + _UNFORESEEN / _WEIGHTS[-1]
         if_misread = np.exp(-_WEIGHTS / _MISREADING) / _MISREADING
         bins = (np.clip(weights, 0, _WEIGHTS[-1]) / _STEP).astype(int)
         counts, errors = np.bincount(bins, minlength=len(_WEIGHTS)), len(weights) / 2

@@ -58,5 +58,6 @@ def _ink_outside(
     inside = (left > 0) & (top > 0) & (left + width < ink.shape[1]) & (top + height < len(ink))
     enough = np.bincount(labels[ink > 0], minlength=count) > least * _LETTER**2
     chosen = solid & enough & (inside | (np.minimum(width, height) > 8 * _LETTER))
+    chosen[0] = False  # The paper.
     corners = np.stack([left, top, left + width, top + height], axis=1)[chosen] / scale
     return [(a, b, c, d) for a, b, c, d in corners.astype(int).tolist()]

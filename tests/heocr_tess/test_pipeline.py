@@ -1,12 +1,15 @@
 import json
 import shutil
+from dataclasses import replace
 
+import numpy as np
 import pytest
 from PIL import Image
 from support import PARAGRAPHS, ROOT, cli, labels, printed_lines, records, run
 
 from heocr_base import files, tesseract
 from heocr_base.errors import InputError
+from heocr_read.model import Model
 from heocr_tess.recipe import SHIPPED, load_recipe
 from heocr_tess.training.record import RunRecord
 from heocr_tess.typesetting.book import write_book
@@ -163,7 +166,13 @@ def test_the_print_recipe_builds_a_model_like_the_bundled_one(text, tmp_path):
         .replace("select_lines = 600", "select_lines = 20")
     )
     files.write(tmp_path / "print.toml", recipe)
-    (tmp_path / "bases").symlink_to(SHIPPED / "bases")
+    # So short a run cannot improve on the real base, so its output layer is blurred.
+    base = Model.load(SHIPPED / (name := "bases/heocr_print-0.1.0.traineddata"))
+    *layers, output = base.network.children
+    noise = np.random.default_rng(0).normal(0, 1.2 * output.weights.std(), output.weights.shape)
+    layers.append(replace(output, weights=output.weights + noise))
+    (tmp_path / "bases").mkdir()
+    replace(base, network=replace(base.network, children=layers)).save(tmp_path / name)
     cli("run", tmp_path / "print.toml", "--text", text, "--iterations", 640, "--out", tmp_path)
     built, bundled = (
         run("combine_tessdata", "-l", model).stdout.split(",  ")[0].split(", iteration")[0]
