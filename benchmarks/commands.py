@@ -20,7 +20,6 @@ from heocr_read.pages import find_pages
 from heocr_read.reader import ReadLine
 from heocr_read.recognition.recogniser import Recognition
 from heocr_tess.demo import STORY
-from heocr_tess.typesetting.book import Design, write_book
 from truth_order import normalise, strip_marks, to_truth_order
 
 _LINES_PER_PAGE = 30
@@ -33,8 +32,6 @@ def measure(folder: Path) -> Iterator[Figure]:
         yield Figure(command, seconds, "s", f"bare Python {python:.2f}", most=0.3)
     seconds = timed(CLI, "synth", STORY, "--out", folder / "synth", "--count", 3000).seconds
     yield Figure("synth", 3000 / seconds, "lines/s", least=200)
-    page = write_book(STORY.read_text("utf-8"), Design.random(0), folder / "book")[0]
-    yield Figure("read, one page", timed(CLI, "read", page).seconds, "s")
     yield Figure("demo", timed(CLI, "demo", "--out", folder / "demo").seconds, "s", most=180)
 
     yield from placing()

@@ -5,7 +5,7 @@ Every tenth work is left out of a language model built for the purpose, and type
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
@@ -14,11 +14,12 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from alignment.transcription import find_texts, read_work
-from benchmarks.harness import DATA, Figure, logistic_regression, unseen_text
-from heocr_base import tesseract
+from benchmarks.harness import DATA, SCANS, Figure, logistic_regression, unseen_text
+from heocr_base import files, images, tesseract
 from heocr_base.images import Pixels
 from heocr_base.parallel import chunks, each
 from heocr_read import Reader, find_pages
+from heocr_read.pages import PageImage
 from heocr_read.recognition import words
 from heocr_read.recognition.language_model import LanguageModel
 from heocr_read.recognition.recogniser import Recogniser, Recognition
@@ -79,7 +80,9 @@ def measure(folder: Path) -> Iterator[Figure]:
         caught = percent((~right[flagged]).sum(), (~right).sum())
         yield Figure(name, caught, "%", f"{wrong}; fit {fitted.round(2)}")
 
-    yield flagged_on_pages(folder)
+    yield flagged_on("whole worn pages", worn_pages(folder), least=80)
+    for book in (SCANS, DATA / "shelf/rashi-1837"):
+        yield flagged_on(f"the real pages of {book.name}", referenced(book))
 
     for pointing, marks in (("plain", MARKS), ("pointed", ACCENTS)):
         crops, _ = typeset(copy, Role.TEST, pointing, 2 * LINES)
@@ -90,26 +93,30 @@ def measure(folder: Path) -> Iterator[Figure]:
         yield Figure(name, 300 * gained / len(crops), "", f"{gained} of {len(crops)}", most=1)
 
 
-def flagged_on_pages(folder: Path) -> Figure:
-    """On whole worn pages, of a text that the bundled language model has not seen."""
-    reader, confidences, right = Reader(), [], []
+def worn_pages(folder: Path) -> Iterator[PageImage]:
+    """Of a text that the bundled language model has not seen."""
     for seed in range(12):
         design = Design.random(200 + seed, severity=1)
-        pages = write_book(unseen_text()[0][:4500], design, folder / str(seed))
-        for page in each(reader.read, find_pages(pages)):
-            found = [
-                word for line in page.lines for word in line.words if word.text.strip(".,:;!?")
-            ]
-            printed = page.image.path.with_suffix(".ref.txt").read_text("utf-8")
-            right += _matches([word.text for word in found], printed)
-            confidences += [word.confidence for word in found]
+        yield from find_pages(write_book(unseen_text()[0][:4500], design, folder / str(seed)))
+
+
+def flagged_on(name: str, pages: Iterable[PageImage], least: float = 0) -> Figure:
+    confidences, right = [], []
+    for page in each(Reader().read, list(pages)):
+        found = [word for line in page.lines for word in line.words if word.text.strip(".,:;!?")]
+        printed = page.image.path.with_suffix(".ref.txt").read_text("utf-8")
+        right += _matches([word.text for word in found], printed)
+        confidences += [word.confidence for word in found]
     wrong = ~np.array(right)
-    caught = wrong[np.argsort(confidences)[: len(wrong) // 20]].sum()
+    caught = percent(wrong[np.argsort(confidences)[: len(wrong) // 20]].sum(), wrong.sum())
     expected = 1 - np.mean(confidences) / 100
     beside = f"{wrong.mean():.1%} of {len(wrong)} are wrong, {expected:.1%} expected"
-    return Figure(
-        "The same on whole worn pages", percent(caught, wrong.sum()), "%", beside, least=80
-    )
+    return Figure(f"The same on {name}", caught, "%", beside, least=least)
+
+
+def referenced(folder: Path) -> list[PageImage]:
+    scans = files.files_under(folder, images.SUFFIXES)
+    return find_pages([scan for scan in scans if scan.with_suffix(".ref.txt").exists()])
 
 
 def _matches(read: Sequence[str], printed: str) -> list[bool]:
