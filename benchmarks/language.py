@@ -81,7 +81,7 @@ def measure(folder: Path) -> Iterator[Figure]:
         yield Figure(name, caught, "%", f"{wrong}; fit {fitted.round(2)}")
 
     yield flagged_on("whole worn pages", worn_pages(folder), least=80)
-    for book in (SCANS, DATA / "shelf/rashi-1837"):
+    for book in (SCANS, DATA / "shelf/rashi-1837/long-lines"):
         yield flagged_on(f"the real pages of {book.name}", referenced(book))
 
     for pointing, marks in (("plain", MARKS), ("pointed", ACCENTS)):
