@@ -32,6 +32,7 @@ _LINES_TRIED = 4
 # The finder's certainty times the recogniser's. On typeset pages, print of a word or less is over
 # the first nine times in ten, and dirt or show-through under the second about as often.
 _DOUBTFUL, _NOT_PRINT = 0.7, 0.5
+_SURELY_PRINT = 0.85  # The finder's certainty that dirt on typeset pages hardly ever reaches.
 _LEAST_CONFIDENCE = 50  # Of Tesseract's own, under which its line is doubtful.
 _TESSERACT_PADDING = 4
 
@@ -187,7 +188,8 @@ class Reader:
 
 def _is_print(trace: Trace, read: Recognition) -> bool:
     """False for a crumb that both networks doubt. However badly a real line reads, it stays."""
-    is_crumb = len(read.label.strip()) <= 4 or trace.certainty < 0.6
+    is_short = len(read.label.strip()) <= 4
+    is_crumb = trace.certainty < (_SURELY_PRINT if is_short else 0.6)
     return bool(read.label.strip()) and not (
         is_crumb and trace.certainty * read.certainty < _NOT_PRINT
     )
