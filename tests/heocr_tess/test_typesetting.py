@@ -1,11 +1,12 @@
 import shutil
+import sys
 from dataclasses import replace
 from random import Random
 
 import numpy as np
 import pytest
 import regex
-from support import cli, labels
+from support import PARAGRAPHS, cli, labels, run
 
 from heocr_tess.demo import STORY
 from heocr_tess.scoring.evaluate import evaluate
@@ -107,3 +108,13 @@ def test_a_works_genre_is_told_and_typeset(text, genre):
     typesetter = Typesetter(Copy([text]), genre=genre)
     labels = " ".join(typesetter.line(str(seed))[1] for seed in range(20))
     assert is_accented(labels) == (genre == "biblical")
+
+
+def test_a_seed_gives_the_same_page_in_every_process():
+    script = (
+        "from heocr_tess.typesetting import catalogue, copytext, lines, pages\n"
+        f"setter = lines.Typesetter(copytext.Copy({PARAGRAPHS!r}), catalogue.Role.TEST)\n"
+        "print([int(pages.typeset_page(setter, f'test {n}', 8).scan.sum()) for n in range(40)])"
+    )
+    first, second = (run(sys.executable, "-c", script, PYTHONHASHSEED=seed) for seed in "12")
+    assert first.stdout == second.stdout

@@ -195,7 +195,7 @@ def typewritten(sheet: Sheet, area: Area) -> float:
     type_, cell = sheet.body.resized(sheet.size), sheet.size * rng.uniform(0.95, 1.4)
     type_.space, pitch = 0, sheet.size * rng.uniform(1.9, 4)
     texts = [strip_marks(sheet.body.word().text) for _ in range(25)]
-    keys = {key: _in_cell(type_.set(key), round(cell)) for key in set("".join(texts))}
+    keys = {key: _in_cell(type_.set(key), round(cell)) for key in sorted(set("".join(texts)))}
     keys[" "] = Word(" ", np.zeros((1, round(cell)), np.uint8), 0)
     while y < area.bottom:
         text = rng.choice(texts)
