@@ -68,13 +68,14 @@ def _box(number: int, rows: Rows, skew: float, direction: int) -> _Box:
 def _cut(boxes: list[_Box]) -> list[list[_Box]]:
     """Parts the boxes into two or more groups, in order."""
     sign = 1 if sum(box.direction for box in boxes) >= 0 else -1
-    head, *rest = _parted(boxes, [(box.top, box.bottom) for box in boxes])
+    from_the_top = _parted(boxes, [(box.top, box.bottom) for box in boxes])
+    head, *rest = from_the_top
     if rest and _is_running_head(head, boxes):
         return [head, [box for band in rest for box in band]]
     if len(columns := _columns(boxes)) > 1:
         return columns[::-sign]
     bands: list[list[_Box]] = []
-    for band in _parted(boxes, [(box.top, box.bottom) for box in boxes]):
+    for band in from_the_top:
         # Gaps that happen to line up in two columns must not part the columns.
         if bands and _continues(bands[-1], band):
             bands[-1] += band
