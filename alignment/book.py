@@ -5,10 +5,11 @@ from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
 
-from alignment.labelling import label_lines
+from alignment.labelling import label_lines, unlabelled_lines
 from alignment.lines import adding, corrections, store
 from alignment.lines.cache import Cache, FoundPage, page_key
 from alignment.lines.locating import Locator
+from alignment.lines.records import Origin, read_lines
 from alignment.lines.stored_pages import stored_pages, under_stored_names
 from alignment.lines.summary import Summary
 from alignment.settings import AlignSettings
@@ -35,7 +36,7 @@ class NothingMatches(InputError):
 
 def align_book(
     pages: Places,
-    text: Places,
+    text: Places | None,
     out: str | PathLike[str],
     *,
     settings: AlignSettings | None = None,
@@ -47,16 +48,19 @@ def align_book(
 
     Args:
         pages: Images, PDFs, multi-page TIFFs or folders of them.
-        text: Transcriptions or folders of them. A string may also be the text itself.
+        text: Transcriptions or folders of them. A string may also be the text itself. With None,
+            every line is stored with the model's reading, and only those that a person has
+            corrected are kept.
         page_range: Only these pages, as in "1-20,35".
-        prune: Remove the lines of other pages that are already in the folder.
+        prune: Remove the lines of other pages that are already in the folder. With no
+            text, also remove the labels that came from an earlier one.
         corrections_from: Other LINES folders of the same pages, whose corrections apply here too.
 
     Returns:
         The summary of the whole folder, which names this run's damaged pages.
 
     Raises:
-        NothingMatches: No line is kept.
+        NothingMatches: There is a text, and no line is kept.
         InputError: Some input cannot be used.
     """
     settings, folder = settings or AlignSettings(), Path(out)
@@ -86,13 +90,21 @@ def align_book(
         if (last.get("inputs"), last.get("state")) == (inputs, store.state(folder)):
             summary = Summary(**last["summary"])
         else:
+            if text is None and not prune:
+                _refuse_to_lose_labels(folder, scans)
             stored = adding.pruned(stored, scans) if prune else stored
             source = adding.source(scans, stored, last, folder)
             works = [*map(read_work, texts), *(as_printed(work, _GIVEN) for work in typed)]
             cache = Cache(folder)
             found, damaged, alphabet = _read(scans, cache, model, prepare=settings.prepare)
-            lines, findings = label_lines(found, works, cache, alphabet, settings)
-            if not any(line.kept or line.score > _SURE_SCORE for line in lines):
+            lines, findings = (
+                unlabelled_lines(found)
+                if text is None
+                else label_lines(found, works, cache, alphabet, settings)
+            )
+            if text is not None and not any(
+                line.kept or line.score > _SURE_SCORE for line in lines
+            ):
                 raise NothingMatches(
                     f"None of the {len(lines):,} lines found in {places[0]} is in "
                     f"{texts[0] if texts else _GIVEN}. Check that the text is of this book."
@@ -105,9 +117,19 @@ def align_book(
             }
             lines, facts = adding.with_stored_pages(folder, found, lines, facts, stored, last)
             summary = store.save(folder, lines, facts, cache=cache, inherit_from=corrections_from)
-    if not summary.labels:
+    if text is not None and not summary.labels:
         raise NothingMatches(f"{summary}\nNo line was kept. {folder / 'report.html'} shows why.")
     return summary
+
+
+def _refuse_to_lose_labels(folder: Path, scans: Sequence[PageImage]) -> None:
+    """Raises InputError if these pages have labels from a transcription, as if it was forgotten."""
+    names = {scan.name for scan in scans}
+    if any(old.origin is Origin.TRANSCRIPTION and old.page in names for old in read_lines(folder)):
+        raise InputError(
+            f"{folder} has labels from a transcription, which aligning without one would remove. "
+            "Give it with --text, or remove those labels with --prune."
+        )
 
 
 def _listed(places: Places, argument: str) -> list[str | PathLike[str]]:
@@ -118,9 +140,9 @@ def _listed(places: Places, argument: str) -> list[str | PathLike[str]]:
     return listed  # type: ignore[return-value]
 
 
-def _texts(text: Places) -> tuple[list[Path], list[str]]:
+def _texts(text: Places | None) -> tuple[list[Path], list[str]]:
     """The files of the transcription, and the works that were given as strings."""
-    listed = _listed(text, "text")
+    listed = [] if text is None else _listed(text, "text")
     typed = [one for one in listed if isinstance(one, str) and _is_running_text(one)]
     return find_texts(Path(one) for one in listed if one not in typed), typed
 

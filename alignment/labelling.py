@@ -48,6 +48,21 @@ def label_lines(
     return lines, replace(findings, notes=notes + findings.notes)
 
 
+def unlabelled_lines(pages: Sequence[FoundPage]) -> tuple[list[LineRecord], Findings]:
+    """A record for every line of a book that has no transcription. None is kept."""
+    fault = Fault.of(Reason.UNTRANSCRIBED)
+    return [line.dropped(fault) for page in pages for line in _records(page)], Findings()
+
+
+def _records(page: FoundPage) -> Iterator[LineRecord]:
+    """The page's lines as they were found, with no label yet."""
+    for number, seen in enumerate(page.lines, 1):
+        yield LineRecord(
+            f"{page.page.name}-{number:03}", page.page.name, seen.box, seen.baseline, seen.block,
+            seen.crop, seen.ocr, polygon=seen.polygon,
+        )  # fmt: skip
+
+
 def _placed(
     readings: Sequence[str], works: Sequence[str]
 ) -> tuple[list[Placement | None], list[str]]:
@@ -69,17 +84,12 @@ def _filtered(
 ) -> list[LineRecord]:
     heights = list(map(_height, page.lines)) if settings.max_height else [1] * len(page.lines)
     usual_height, records = median(heights or [1]), []
-    for number, (seen, placement) in enumerate(zip(page.lines, placements, strict=True)):
-        name = f"{page.page.name}-{number + 1:03}"
-        line = LineRecord(
-            name, page.page.name, seen.box, seen.baseline, seen.block, seen.crop, seen.ocr,
-            polygon=seen.polygon,
-        )  # fmt: skip
+    for number, (line, placement) in enumerate(zip(_records(page), placements, strict=True)):
         if not placement:
-            records.append(line.dropped(Fault.of(Reason.UNPLACED, f"It reads {quoted(seen.ocr)}.")))
+            records.append(line.dropped(Fault.of(Reason.UNPLACED, f"It reads {quoted(line.ocr)}.")))
             continue
         label, height = placement.label, heights[number] / max(usual_height, 1)
-        scores = filters.score(label, seen.ocr), filters.similarity(label, seen.ocr)
+        scores = filters.score(label, line.ocr), filters.similarity(label, line.ocr)
         line = replace(
             line,
             text=strip_marks(label) if settings.niqqud == "none" else label,
@@ -87,8 +97,8 @@ def _filtered(
             similarity=round(scores[1], 3),
             kept=True,
         )
-        if reason := filters.filtered(placement, seen.ocr, *scores, height, settings):
-            detail = f"It reads {quoted(seen.ocr)}, and the transcription has {quoted(label)}."
+        if reason := filters.filtered(placement, line.ocr, *scores, height, settings):
+            detail = f"It reads {quoted(line.ocr)}, and the transcription has {quoted(label)}."
             line = line.dropped(Fault.of(reason, detail))
         records.append(line)
     return records

@@ -8,6 +8,7 @@ from truth_order import MARKS
 
 
 class Reason(StrEnum):
+    UNTRANSCRIBED = "no transcription"
     UNPLACED = "not in the text"
     RUNNING_HEAD = "running head"
     POINTED = "pointed"
@@ -31,6 +32,7 @@ class Reason(StrEnum):
 
 
 SENTENCES: dict[str, str] = {
+    Reason.UNTRANSCRIBED: "The line has only the model's reading, which nobody has confirmed.",
     Reason.UNPLACED: "The transcription lacks the line, as it may a heading, a number or a note.",
     Reason.RUNNING_HEAD: "The same words of the transcription fit three or more lines.",
     Reason.POINTED: "The line has vowels, and the settings ask for lines without them.",

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,14 @@ RECORDS = LINE_RECORDS
 LABEL_SUFFIX = ".gt.txt"
 # In letter heights above and below the baseline: what release 0.1.0 boxed, and what it cropped.
 _BOXED, _CROPPED = (1.4, 0.45), (1.62, 0.68)
+
+
+class Origin(StrEnum):
+    """Where a label's text comes from."""
+
+    TRANSCRIPTION = "transcription"
+    PERSON = "person"  # Typed or confirmed by a person, who saw that line.
+    MODEL = "model"  # Never ground truth, and so never in a LINES folder.
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +49,13 @@ class LineRecord:
     explanation: str | None = None  # The reason as a sentence, with the words at fault.
     stretch_of: str | None = None  # For a stretch, the id of the line that it was cut from.
     crop_left: int | None = None  # For a stretch, where it starts in that line's crop.
+
+    @property
+    def origin(self) -> Origin | None:
+        """Where the label comes from. None for a line that is not kept."""
+        if not self.kept:
+            return None
+        return Origin.PERSON if self.corrected else Origin.TRANSCRIPTION
 
     @property
     def cut(self) -> tuple[object, ...]:
@@ -100,7 +116,7 @@ class LineRecord:
         )
 
     def record(self) -> dict[str, Any]:
-        values = ((name, getattr(self, name)) for name in self.__slots__)
+        values = ((name, getattr(self, name)) for name in (*self.__slots__, "origin"))
         return {
             name: list(value) if isinstance(value, Points) else value
             for name, value in values
@@ -109,6 +125,7 @@ class LineRecord:
 
     @classmethod
     def of(cls, record: dict[str, Any]) -> "LineRecord":
+        record.pop("origin", None)  # It follows from the rest, so release 0.1.0's rows have it too.
         for name in record.keys() & {"baseline", "polygon"}:
             record[name] = Points(record[name])
         return cls(**record)

@@ -40,7 +40,13 @@ class Summary:
                 f"{self.kept_letters / self.placed_letters:.0%} of the placed lines' letters."
             )
         for reason, count in self.dropped.items():
-            rows.append(f"{count:8,} dropped: {reason}. {SENTENCES.get(reason, '')}".strip())
+            if reason != Reason.UNTRANSCRIBED:
+                rows.append(f"{count:8,} dropped: {reason}. {SENTENCES.get(reason, '')}".strip())
+        if waiting := self.dropped.get(Reason.UNTRANSCRIBED):
+            rows.append(
+                f"{waiting:8,} with no transcription. The model's reading of such a line becomes "
+                "a label only when a person confirms it."
+            )
         rows += self.notes
         if self.label_error is not None:
             share = (

@@ -81,7 +81,7 @@ def align(
     out: Annotated[Path, Option(help="The folder for the lines.")],
     text: Annotated[
         list[Path] | None,
-        Option(help="A transcription, or a folder of them.  [default: a fetched book's]"),
+        Option(help="A transcription, or a folder of them.  [default: a fetched book's, or none]"),
     ] = None,
     model: Model = DEFAULT_MODEL,
     page_range: Range = None,
@@ -97,12 +97,10 @@ def align(
         bool, Option("--prune", help="Remove the lines of pages that are not in this run.")
     ] = False,
 ) -> None:
-    """Place a transcription on the pages' lines."""
+    """Find the pages' lines, and label them from a transcription if there is one."""
     from alignment import AlignSettings, align_book
 
     texts = text or [book / "text" for book in pages if (book / "text").is_dir()]
-    if not texts:
-        raise InputError("There is no transcription. Give one with --text.")
     filters = given(min_score=min_score, min_similarity=min_similarity, max_height=max_height)
     filters |= {"niqqud": "exact"} if exact_marks else {}
     settings = AlignSettings.checked(
@@ -110,7 +108,7 @@ def align(
     )
     summary = align_book(
         pages,
-        texts,
+        texts or None,
         out,
         settings=settings,
         page_range=page_range,

@@ -168,3 +168,17 @@ def test_the_later_of_two_corrections_wins(lines, tmp_path):
     for saved in ([tmp_path / "a.jsonl"], []):
         apply_corrections(lines, saved)
         assert labels(lines)[f"{line['id']}.gt.txt"] == f"{line['text']}\n"
+
+
+def test_without_a_text_only_a_persons_lines_are_kept(book, text, lines):
+    found = [line for line in records(lines) if "stretch_of" not in line]
+    assert {line.get("origin") for line in found} == {"transcription", None}
+    with pytest.raises(InputError, match="has labels from a transcription"):
+        align_book(book, None, lines)
+    summary = align_book(book, None, lines, prune=True)
+    assert (summary.labels, summary.dropped) == (0, {"no transcription": len(found)})
+    assert [line["ocr"] for line in records(lines)] == [line["ocr"] for line in found]
+    assert not labels(lines) and not any(line["text"] for line in records(lines))
+    files.write(lines / f"{found[1]['id']}.gt.txt", "ביד")
+    assert align_book(book, None, lines).kept == 1
+    assert [line["origin"] for line in records(lines) if line["kept"]] == ["person"]
