@@ -24,7 +24,7 @@ from heocr_base import files
 from heocr_tess.recipe import SHIPPED, load_recipe
 from heocr_tess.scoring.metrics import percent
 from heocr_tess.training.record import RunRecord
-from heocr_tess.typesetting.book import Design, write_book
+from heocr_tess.typesetting.book import BookDesign, write_book
 from truth_order import MARKS, is_pointed, normalise
 
 BOOKS, TRANSCRIPTIONS = 8, 3
@@ -172,7 +172,7 @@ def _typeset(folder: Path, number: int) -> tuple[Path, str]:
     paragraphs = [line for text in unseen_text() for line in text.splitlines()]
     text = "\n".join(filter(is_pointed, paragraphs)) if number % 4 == 3 else unseen_text()[0]
     if not (book := folder / f"typeset{number}").exists():
-        write_book(text, replace(Design.random(100 + number), head="ספר הבדיקה"), book)
+        write_book(text, replace(BookDesign.random(100 + number), running_head="ספר הבדיקה"), book)
     return book, normalise(text)
 
 

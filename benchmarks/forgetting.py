@@ -6,19 +6,19 @@ from pathlib import Path
 from benchmarks.harness import CLI, Figure, cer, corpus, timed, unseen_text
 from heocr_base import files
 from heocr_tess.scoring.evaluate import evaluate
-from heocr_tess.typesetting.book import Design, write_book
-from heocr_tess.typesetting.catalogue import Role
-from heocr_tess.typesetting.copytext import Copy
+from heocr_tess.typesetting.book import BookDesign, write_book
+from heocr_tess.typesetting.catalogue import FontSet
+from heocr_tess.typesetting.corpus import Corpus
 from heocr_tess.typesetting.lines import Typesetter
 from heocr_tess.typesetting.synth import synthesise
 
 
 def measure(folder: Path) -> Iterator[Figure]:
-    text = " ".join(Copy(corpus()).pools["modern", False][:5000])
-    write_book(text, Design.random(0, Role.SELECT, severity=1), folder / "book")
+    text = " ".join(Corpus(corpus()).pools["modern", False][:5000])
+    write_book(text, BookDesign.random(0, FontSet.SELECT, severity=1), folder / "book")
     files.write(folder / "text.txt", text)
     timed(CLI, "align", folder / "book", "--text", folder / "text.txt", "--out", folder / "lines")
-    synthesise(Typesetter(Copy(unseen_text()), Role.TEST, severity=0.6), folder / "other", 400)
+    synthesise(Typesetter(Corpus(unseen_text()), FontSet.TEST, severity=0.6), folder / "other", 400)
     models: list[str | Path] = ["heocr_print"]
     for name, options in (("default", ()), ("bare", ("--replay", 0))):
         timed(CLI, "train", folder / "lines", "--name", name, "--out", folder / name, *options)

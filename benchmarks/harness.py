@@ -20,8 +20,8 @@ from alignment.transcription import find_texts, read_work
 from heocr_base import files, images, tesseract
 from heocr_base.parallel import each
 from heocr_tess.demo import STORY
-from heocr_tess.typesetting.catalogue import Role
-from heocr_tess.typesetting.copytext import SPECIMEN, Copy
+from heocr_tess.typesetting.catalogue import FontSet
+from heocr_tess.typesetting.corpus import SPECIMEN, Corpus
 from heocr_tess.typesetting.lines import Typesetter
 from truth_order import strip_marks
 
@@ -114,11 +114,11 @@ def unseen_text() -> list[str]:
 
 
 def book_lines(
-    folder: Path, count: int, texts: list[str], role: Role = Role.TEST, **choices: Any
+    folder: Path, count: int, texts: list[str], font_set: FontSet = FontSet.TEST, **choices: Any
 ) -> Path:
     """Worn, unpointed lines about 700 pixels wide at height 36, in held-out faces."""
-    copy = Copy(map(strip_marks, texts))
-    typesetter = replace(Typesetter(copy, role, "plain", "none", False, 0.8), **choices)
+    corpus = Corpus(map(strip_marks, texts))
+    typesetter = replace(Typesetter(corpus, font_set, "plain", "none", False, 0.8), **choices)
 
     def write(number: int) -> None:
         pixels, text = typesetter.line(f"{folder.name} {number}", ASPECT)

@@ -24,10 +24,10 @@ from heocr_read.recognition import words
 from heocr_read.recognition.language_model import LanguageModel
 from heocr_read.recognition.recogniser import Recogniser, Recognition
 from heocr_tess.scoring.metrics import Errors, percent
-from heocr_tess.typesetting import insertions
-from heocr_tess.typesetting.book import Design, write_book
-from heocr_tess.typesetting.catalogue import Role
-from heocr_tess.typesetting.copytext import Copy, Genre
+from heocr_tess.typesetting import random_text
+from heocr_tess.typesetting.book import BookDesign, write_book
+from heocr_tess.typesetting.catalogue import FontSet
+from heocr_tess.typesetting.corpus import Corpus, Genre
 from heocr_tess.typesetting.lines import Typesetter
 from truth_order import ACCENTS, MARKS, fold, from_truth_order, strip_marks
 
@@ -41,12 +41,12 @@ _NAMES = (
 
 
 @dataclass(frozen=True)
-class Words(Copy):
+class Words(Corpus):
     """Stands in for a corpus, and gives exactly the words that `draw` does."""
 
     draw: Callable[[Random], Iterator[str]]
 
-    def words(self, rng: Random, genre: Genre, marks: str, salt: str) -> Iterator[str]:
+    def words(self, rng: Random, genre: Genre, marks: str, insertions: str) -> Iterator[str]:
         while True:
             yield from self.draw(rng)
 
@@ -56,10 +56,10 @@ def measure(folder: Path) -> Iterator[Figure]:
         return
     works = list(map(read_work, find_texts([DATA / "text", DATA / "corpus"])))
     language = LanguageModel.of(work for number, work in enumerate(works) if number % 10)
-    model, copy = tesseract.find_model("heocr_print"), Copy(works[::10])
+    model, corpus = tesseract.find_model("heocr_print"), Corpus(works[::10])
     literal, helped = Recogniser(model), Recogniser(model, language)
-    for name, text in kinds_of_text(copy).items():
-        crops, labels = typeset(text, Role.TEST)
+    for name, text in kinds_of_text(corpus).items():
+        crops, labels = typeset(text, FontSet.TEST)
         before, after = (cer(labels, read(recogniser, crops)) for recogniser in (literal, helped))
         most = 0 if name == "ordinary text" else 0.1
         yield Figure(
@@ -67,8 +67,8 @@ def measure(folder: Path) -> Iterator[Figure]:
         )
 
     chosen, tested = (
-        typeset(kinds_of_text(copy)["ordinary text"], role, None)
-        for role in (Role.SELECT, Role.TEST)
+        typeset(kinds_of_text(corpus)["ordinary text"], font_set, None)
+        for font_set in (FontSet.SELECT, FontSet.TEST)
     )
     for uses_language, recogniser in ((False, literal), (True, helped)):
         fitted = logistic_regression(*judged_words(chosen[1], read(recogniser, chosen[0])))
@@ -85,7 +85,7 @@ def measure(folder: Path) -> Iterator[Figure]:
         yield flagged_on(f"the real pages of {book.name}", referenced(book))
 
     for pointing, marks in (("plain", MARKS), ("pointed", ACCENTS)):
-        crops, _ = typeset(copy, Role.TEST, pointing, 2 * LINES)
+        crops, _ = typeset(corpus, FontSet.TEST, pointing, 2 * LINES)
         gained = sum(bool(set(line.label) & set(marks)) for line in read(helped, crops))
         name = (
             f"Worn {pointing} lines in 300 that gain {'a mark' if marks == MARKS else 'an accent'}"
@@ -96,7 +96,7 @@ def measure(folder: Path) -> Iterator[Figure]:
 def worn_pages(folder: Path) -> Iterator[PageImage]:
     """Of a text that the bundled language model has not seen."""
     for seed in range(12):
-        design = Design.random(200 + seed, severity=1)
+        design = BookDesign.random(200 + seed, severity=1)
         yield from find_pages(write_book(unseen_text()[0][:4500], design, folder / str(seed)))
 
 
@@ -124,9 +124,9 @@ def _matches(read: Sequence[str], printed: str) -> list[bool]:
     return [block.tag == "equal" for block in blocks for _ in range(block.src_start, block.src_end)]
 
 
-def kinds_of_text(copy: Copy) -> dict[str, Copy]:
+def kinds_of_text(corpus: Corpus) -> dict[str, Corpus]:
     def ordinary(rng: Random) -> Iterator[str]:
-        pool = rng.choice([pool for pool in copy.pools.values() if len(pool) > 10_000])
+        pool = rng.choice([pool for pool in corpus.pools.values() if len(pool) > 10_000])
         start = rng.randrange(len(pool) - 30)
         return iter(pool[start : start + 30])
 
@@ -136,19 +136,21 @@ def kinds_of_text(copy: Copy) -> dict[str, Copy]:
     return {
         "ordinary text": Words(ordinary),
         "names": Words(lambda rng: iter(rng.sample(_NAMES.split(), 9))),
-        "nonsense words": Words(lambda rng: iter([insertions.nonsense_word(rng)])),
+        "nonsense words": Words(lambda rng: iter([random_text.nonsense_word(rng)])),
         "defective spelling": Words(defective),
     }
 
 
 def typeset(
-    copy: Copy, role: Role, pointing: str | None = "plain", count: int = LINES
+    corpus: Corpus, font_set: FontSet, pointing: str | None = "plain", count: int = LINES
 ) -> tuple[list[Pixels], list[str]]:
-    setter = Typesetter(copy, role, pointing, "none", severity=0.8)
-    if pointing == "plain" and isinstance(copy, Words):
-        setter = replace(setter, copy=Words(lambda rng: map(strip_marks, copy.draw(rng))))
+    typesetter = Typesetter(corpus, font_set, pointing, "none", severity=0.8)
+    if pointing == "plain" and isinstance(corpus, Words):
+        typesetter = replace(
+            typesetter, corpus=Words(lambda rng: map(strip_marks, corpus.draw(rng)))
+        )
     crops, labels = zip(
-        *each(lambda n: setter.line(f"language {role} {n}", 16), range(count)), strict=True
+        *each(lambda n: typesetter.line(f"language {font_set} {n}", 16), range(count)), strict=True
     )
     return list(crops), list(labels)
 

@@ -17,8 +17,8 @@ from heocr_read.layout import finder, mending
 from heocr_read.layout.neighbours import Lines
 from heocr_read.layout.pyramid import Pyramid
 from heocr_tess.scoring.metrics import percent
-from heocr_tess.typesetting.catalogue import Role
-from heocr_tess.typesetting.copytext import Copy
+from heocr_tess.typesetting.catalogue import FontSet
+from heocr_tess.typesetting.corpus import Corpus
 from heocr_tess.typesetting.lines import Typesetter
 from heocr_tess.typesetting.pages import TypesetPage, typeset_page
 
@@ -27,10 +27,10 @@ _LETTER_HEIGHTS = (12, 16, 22, 30)  # Pixels: ten-point type at 160 to 400 dpi.
 
 
 def measure(folder: Path) -> Iterator[Figure]:
-    reader, setter = Reader(), Typesetter(Copy(unseen_text()), Role.TEST)
+    reader, typesetter = Reader(), Typesetter(Corpus(unseen_text()), FontSet.TEST)
 
     def read(number: int) -> Counter[str]:
-        page = typeset_page(setter, f"test {number}", _LETTER_HEIGHTS[number % 4])
+        page = typeset_page(typesetter, f"test {number}", _LETTER_HEIGHTS[number % 4])
         return tally(page, [found.line for found in reader.read_lines(page.scan)])
 
     total = sum(each(read, range(PAGES)), Counter[str]())
@@ -43,7 +43,7 @@ def measure(folder: Path) -> Iterator[Figure]:
         yield Figure(f"Typeset pages: {name}", share, "%", beside, least=least)
     yield Figure("Typeset pages: lines invented and not marked doubtful", total["invented"])
 
-    other = replace(setter, role=Role.SELECT)
+    other = replace(typesetter, font_set=FontSet.SELECT)
     odds = fitted_space_odds(typeset_page(other, f"select {n}", 16) for n in range(PAGES))
     yield Figure("Pages on which spaces and gutters were fitted", PAGES, "", f"{odds.round(2)}")
 
@@ -70,7 +70,7 @@ def fitted_space_odds(pages: Iterable[TypesetPage]) -> np.ndarray:
             are_spaces += [
                 any(
                     m[0, 0] < x < m[-1, 0] and abs(np.interp(x, *m.T) - y) < page.size / 2
-                    for m in page.middles
+                    for m in page.centrelines
                 )
                 for x, y in gaps
             ]
@@ -81,11 +81,11 @@ def tally(page: TypesetPage, found: Sequence[Line]) -> Counter[str]:
     """A line is whole if one found line holds all of it, and nothing from outside its row."""
     holders = [
         _holders(middle, line.size, found)
-        for middle, line in zip(page.middles, page.lines, strict=True)
+        for middle, line in zip(page.centrelines, page.lines, strict=True)
     ]
     row: dict[int, int] = {}
     for number, line in enumerate(page.lines):
-        row[id(line)] = row[id(line.beside)] if line.beside else number
+        row[id(line)] = row[id(line.previous_cell)] if line.previous_cell else number
     rows_held = Counter(
         holder
         for holder, _ in {
@@ -102,7 +102,7 @@ def tally(page: TypesetPage, found: Sequence[Line]) -> Counter[str]:
             {"lines": 1, "whole": is_whole, "long": is_long, "long whole": is_whole and is_long}
         )
     for (before, after), line in zip(pairwise(places), page.lines[1:], strict=True):
-        if before is not None and after is not None and not line.anywhere:
+        if before is not None and after is not None and not line.unordered:
             between = range(before + 1, after)
             in_order = before <= after and not any(rows_held[number] for number in between)
             counts.update({"pairs": 1, "in order": in_order})

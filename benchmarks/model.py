@@ -54,8 +54,8 @@ def measure(folder: Path) -> Iterator[Figure]:
     name = "Clean modern type, held-out faces, CER"
     yield Figure(name, error, "%", f"stock {min(theirs):.2f}", most=min(theirs) / 2)
 
-    latin, chance = sorted(set(re.findall(r"\b[A-Za-z]{3,}\b", LICENCE.read_text()))), Random(0)
-    mixed = [chance.choice(latin) if number % 6 == 3 else word for number, word in enumerate(words)]
+    latin, rng = sorted(set(re.findall(r"\b[A-Za-z]{3,}\b", LICENCE.read_text()))), Random(0)
+    mixed = [rng.choice(latin) if number % 6 == 3 else word for number, word in enumerate(words)]
     _shaped_pages(
         mixed,
         ("LinuxLibertine-Regular", "LinuxLibertine-Bold", "LinuxBiolinum-Regular"),

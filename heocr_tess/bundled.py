@@ -9,7 +9,7 @@ from heocr_base import files, outputs
 from heocr_base.errors import ToolError
 from heocr_read.layout import maps
 from heocr_read.recognition import language_model
-from heocr_tess.typesetting.copytext import Copy
+from heocr_tess.typesetting.corpus import Corpus
 from heocr_tess.typesetting.lines import Typesetter
 
 
@@ -34,7 +34,7 @@ def build_line_finder(
     from heocr_tess.training.line_finder import train
 
     outputs.refuse_finished(path := folder / maps.MODEL.name, force=force)
-    setter = Typesetter(Copy(map(read_work, find_texts(texts))), fonts=tuple(fonts))
+    typesetter = Typesetter(Corpus(map(read_work, find_texts(texts))), fonts=tuple(fonts))
     with files.working_in(folder):
-        train.train(setter, path, steps or train.STEPS)
+        train.train(typesetter, path, steps or train.STEPS)
     return path

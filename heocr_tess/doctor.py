@@ -11,9 +11,9 @@ from heocr_base.errors import HeocrError
 from heocr_tess.typesetting.catalogue import (
     BOOK,
     LATIN,
-    Role,
+    FontSet,
+    count_installed_faces,
     font_files,
-    installed_and_wanted,
 )
 
 
@@ -42,10 +42,10 @@ def examine() -> Iterator[Finding]:
 
 
 def _typefaces() -> Finding:
-    installed, wanted = installed_and_wanted()
+    installed, wanted = count_installed_faces()
     subject = f"{installed} of {wanted} typefaces"
     advice = "Run `make setup`, or install the font packages in docs/typesetting.md."
-    needed = (" ".join(kind[role]).split() for kind in (BOOK, LATIN) for role in Role)
+    needed = (" ".join(kind[role]).split() for kind in (BOOK, LATIN) for role in FontSet)
     if not all(font_files().keys() & faces for faces in needed):
         return Finding(subject, f"Training and the demo typeset lines, and need more. {advice}")
     advice = f"These will do, and more give more varied training lines. {advice}"

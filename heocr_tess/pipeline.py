@@ -23,8 +23,8 @@ from heocr_tess.training.engines import choose_engine
 from heocr_tess.training.preparation import Lines
 from heocr_tess.training.record import Provenance, RunRecord
 from heocr_tess.training.run import Run, check_request, outcome, train
-from heocr_tess.typesetting.catalogue import Role
-from heocr_tess.typesetting.copytext import Copy
+from heocr_tess.typesetting.catalogue import FontSet
+from heocr_tess.typesetting.corpus import Corpus
 from heocr_tess.typesetting.lines import Typesetter
 from heocr_tess.typesetting.synth import synthesise
 from nli_fetch import Services, fetch_model, fetch_scans, fetch_texts, fetch_wikisource
@@ -164,8 +164,8 @@ class Pipeline:
 
     def _typeset_lines(self, texts: list[Path], count: int) -> Path:
         name = f"typeset-{files.fingerprint(files.stamp(find_texts(texts)), count)}"
-        copy = Copy(map(read_work, find_texts(texts)))
-        synthesise(Typesetter(copy, Role.SELECT), self.folder / "lines" / name, count)
+        corpus = Corpus(map(read_work, find_texts(texts)))
+        synthesise(Typesetter(corpus, FontSet.SELECT), self.folder / "lines" / name, count)
         return self.folder / "lines" / name
 
     def _aligned(self, role: str, reader: str, round_number: int = 1) -> list[Path]:

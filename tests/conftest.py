@@ -9,8 +9,8 @@ from support import PARAGRAPHS, closed_port
 from alignment import align_book
 from heocr_base import tesseract
 from heocr_read.model import Model
-from heocr_tess.typesetting.book import Design, write_book
-from heocr_tess.typesetting.faces import BODY
+from heocr_tess.typesetting.book import BookDesign, write_book
+from heocr_tess.typesetting.faces import LETTER_HEIGHT
 from heocr_tess.typesetting.wear import Wear
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -29,7 +29,11 @@ def no_real_service(monkeypatch, tmp_path_factory):
 def design():
     wear = Wear(300, softness=0.9, roughness=0.06, ink=30, paper=235)
     return replace(
-        Design.random(1), wear=wear, measure=30 * BODY, lines_per_page=12, head="סדר האותיות"
+        BookDesign.random(1),
+        wear=wear,
+        line_width=30 * LETTER_HEIGHT,
+        lines_per_page=12,
+        running_head="סדר האותיות",
     )
 
 

@@ -20,7 +20,7 @@ from heocr_tess.commands.options import (
     Seed,
     given,
 )
-from heocr_tess.typesetting.catalogue import Role
+from heocr_tess.typesetting.catalogue import FontSet
 
 
 def synth(
@@ -28,12 +28,15 @@ def synth(
     out: Annotated[Path, Option(help="The folder for the lines.")],
     count: Annotated[int, Option(min=1, max=2_000_000, help="How many lines.")] = 1000,
     seed: Seed = 0,
-    faces: Annotated[Role, Option(help="Which set of typefaces; no face is in two.")] = Role.TRAIN,
+    faces: Annotated[
+        FontSet, Option(help="Which set of typefaces; no face is in two.")
+    ] = FontSet.TRAIN,
     pointing: Annotated[
         Literal["plain", "partial", "pointed", "accented"] | None, Option(help="[default: all]")
     ] = None,
-    salt: Annotated[
-        Literal["none", "digits", "latin", "english"] | None, Option(help="[default: all]")
+    insertions: Annotated[
+        Literal["none", "digits", "latin", "english"] | None,
+        Option("--salt", help="What to insert into the text.  [default: all]"),
     ] = None,
     modern: Annotated[
         bool | None, Option("--modern/--old", help="Kind of type.  [default: both]")
@@ -49,14 +52,14 @@ def synth(
 ) -> None:
     """Typeset worn lines to train or test on."""
     from alignment.transcription import find_texts, read_work
-    from heocr_tess.typesetting.copytext import Copy
+    from heocr_tess.typesetting.corpus import Corpus
     from heocr_tess.typesetting.lines import Typesetter
     from heocr_tess.typesetting.synth import synthesise
 
-    copy = Copy(map(read_work, find_texts(text)))
+    corpus = Corpus(map(read_work, find_texts(text)))
     synthesise(
         Typesetter(
-            copy, faces, pointing, salt, modern, wear, genre=genre, fonts=tuple(fonts or ())
+            corpus, faces, pointing, insertions, modern, wear, genre=genre, fonts=tuple(fonts or ())
         ),
         out,
         count,

@@ -14,8 +14,8 @@ from heocr_tess.recipe import Recipe
 from heocr_tess.training.engines import choose_engine
 from heocr_tess.training.record import RunRecord
 from heocr_tess.training.settings import TrainSettings
-from heocr_tess.typesetting.book import Design, write_book
-from heocr_tess.typesetting.faces import BODY
+from heocr_tess.typesetting.book import BookDesign, write_book
+from heocr_tess.typesetting.faces import LETTER_HEIGHT
 from heocr_tess.typesetting.wear import Wear
 
 log = logging.getLogger(__name__)
@@ -50,7 +50,13 @@ def typeset_demo(folder: Path) -> None:
     if is_whole:
         return
     log.info("Typesetting a worn book in %s.", folder)
-    design = replace(Design.random(1), wear=_WEAR, measure=32 * BODY, lines_per_page=16, head=_HEAD)
+    design = replace(
+        BookDesign.random(1),
+        wear=_WEAR,
+        line_width=32 * LETTER_HEIGHT,
+        lines_per_page=16,
+        running_head=_HEAD,
+    )
     with TemporaryDirectory() as scratch:
         pages = write_book(STORY.read_text("utf-8"), design, Path(scratch))
         for page in pages:

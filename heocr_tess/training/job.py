@@ -8,7 +8,7 @@ from typing import Any
 from heocr_read.model import Model
 from heocr_tess.scoring.metrics import Score
 from heocr_tess.training.settings import TrainSettings
-from heocr_tess.typesetting.copytext import Copy
+from heocr_tess.typesetting.corpus import Corpus
 
 WORK = "checkpoints"  # In a run's folder: a folder for each job.
 START = "start.traineddata"  # In the job's folder: the base, as floats, with the alphabet grown.
@@ -32,7 +32,7 @@ class Job:
     select: Sequence[Sample]
     folder: Path
     settings: TrainSettings
-    typeset: Copy | None = None  # Text for typeset lines, where it is not the training labels.
+    typeset: Corpus | None = None  # Text for typeset lines, where it is not the training labels.
 
 
 @dataclass(frozen=True)

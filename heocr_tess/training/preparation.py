@@ -18,7 +18,7 @@ from heocr_tess.training.samples import LineChecker, learnable
 from heocr_tess.training.settings import TrainSettings
 from heocr_tess.training.split import Split, split, with_realigned
 from heocr_tess.training.start import able_to_write, reshaped
-from heocr_tess.typesetting.copytext import Copy
+from heocr_tess.typesetting.corpus import Corpus
 
 log = logging.getLogger(__name__)
 
@@ -54,9 +54,9 @@ def prepare(
     if not held.select or not (held.train or lines.typeset):
         raise InputError("No usable lines are left to train or to select on. Align more pages.")
     texts = find_texts(lines.typeset)
-    copy = Copy(map(read_work, texts)) if texts else None
-    if copy and settings.fresh_alphabet:
-        start = with_dictionary(start, copy)
+    corpus = Corpus(map(read_work, texts)) if texts else None
+    if corpus and settings.fresh_alphabet:
+        start = with_dictionary(start, corpus)
 
     # A folder to each set of inputs, so that no old checkpoint can stand in for a new base.
     sizes, digests = [len(held.train), len(held.select), len(held.test)], checker.digests
@@ -72,7 +72,7 @@ def prepare(
         typeset_text=typeset,
         skipped=checker.skipped,
     )
-    return Job(start, held.train, held.select, work, settings, copy), held, inputs
+    return Job(start, held.train, held.select, work, settings, corpus), held, inputs
 
 
 def _usable(held: Split, checker: LineChecker, characters: set[str]) -> Split:

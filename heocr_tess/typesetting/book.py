@@ -10,43 +10,48 @@ import numpy as np
 
 from heocr_base import files, images
 from heocr_base.parallel import chunks, each
-from heocr_tess.typesetting.catalogue import Role
+from heocr_tess.typesetting.catalogue import FontSet
 from heocr_tess.typesetting.compose import HEIGHT, MARGIN, can_set, compose, natural_width
-from heocr_tess.typesetting.faces import BODY, typefaces
+from heocr_tess.typesetting.faces import LETTER_HEIGHT, typefaces
 from heocr_tess.typesetting.style import Style
-from heocr_tess.typesetting.wear import Wear, scanned
+from heocr_tess.typesetting.wear import Wear, simulate_scan
 from truth_order import LETTERS, is_pointed, normalise
 
-_BORDER = 3 * BODY
+_BORDER = 3 * LETTER_HEIGHT
 
 
 @dataclass(frozen=True)
-class Design:
+class BookDesign:
     style: Style
     wear: Wear
-    measure: int = 38 * BODY
+    line_width: int = 38 * LETTER_HEIGHT
     lines_per_page: int = 28
     columns: int = 1
-    head: str = ""
+    running_head: str = ""
 
     @classmethod
-    def random(cls, seed: int, role: Role = Role.TEST, severity: float = 0.7) -> "Design":
+    def random(
+        cls, seed: int, font_set: FontSet = FontSet.TEST, severity: float = 0.7
+    ) -> "BookDesign":
         rng = Random(f"book {seed}")
         style = replace(
-            Style.random(typefaces(role), rng), emphasised=0.01, space=0.45, borrowed=""
+            Style.random(typefaces(font_set), rng),
+            spaced_share=0.01,
+            space=0.45,
+            substituted_letters="",
         )
-        style = replace(style, mixed=0, wide_letters=0, wide_gaps=0)
+        style = replace(style, second_face_share=0, wide_letters=0, wide_gaps=0)
         return cls(style, Wear.random(rng, severity, lowest_dpi=220))
 
 
-def write_book(text: str, design: Design, folder: Path) -> list[Path]:
+def write_book(text: str, design: BookDesign, folder: Path) -> list[Path]:
     """Page images, each with a .ref.txt that has its lines as printed."""
     paragraphs = (normalise(paragraph).split() for paragraph in text.splitlines())
     lines = [line for words in paragraphs for line in _broken(words, design)]
     pages = chunks(lines, design.lines_per_page * design.columns)
 
     def write(number: int) -> Path:
-        head = [f"{number + 1} {design.head}"] if design.head else []
+        head = [f"{number + 1} {design.running_head}"] if design.running_head else []
         path = folder / f"page{number + 1}.png"
         files.write(path, images.png(_page(head, pages[number], design, Random(number))))
         printed = [*head, *(line for line, _ in pages[number])]
@@ -56,17 +61,17 @@ def write_book(text: str, design: Design, folder: Path) -> list[Path]:
     return list(each(write, range(len(pages)), "Typesetting", "page"))
 
 
-def _broken(words: list[str], design: Design) -> Iterator[tuple[str, bool]]:
+def _broken(words: list[str], design: BookDesign) -> Iterator[tuple[str, bool]]:
     """A paragraph's lines, each with whether it is full."""
     line: list[str] = []
-    room = float(design.measure)
+    room = float(design.line_width)
     for word in filter(lambda word: can_set(word, design.style), words):
         if line and natural_width(word, design.style) > room:
             is_long = len(word) > 5 and all(letter in LETTERS for letter in word[:5])
             if is_long and natural_width(word[:3] + "-", design.style) < room:
                 line, word = [*line, word[:3] + "-"], word[3:]
             yield " ".join(line), True
-            line, room = [], design.measure
+            line, room = [], design.line_width
         line.append(word)
         room -= natural_width(word, design.style)
     if line:
@@ -74,10 +79,10 @@ def _broken(words: list[str], design: Design) -> Iterator[tuple[str, bool]]:
 
 
 def _page(
-    head: list[str], lines: Sequence[tuple[str, bool]], design: Design, rng: Random
+    head: list[str], lines: Sequence[tuple[str, bool]], design: BookDesign, rng: Random
 ) -> np.ndarray:
-    pitch = round(BODY * (2.3 if any(is_pointed(line) for line, _ in lines) else 1.9))
-    column_width = design.measure + 2 * BODY
+    pitch = round(LETTER_HEIGHT * (2.3 if any(is_pointed(line) for line, _ in lines) else 1.9))
+    column_width = design.line_width + 2 * LETTER_HEIGHT
     width = design.columns * column_width + 2 * _BORDER
     page = np.zeros((pitch * (design.lines_per_page + 2) + 2 * _BORDER, width), np.uint8)
 
@@ -91,7 +96,7 @@ def _page(
         stamp(ink, 0, (width + ink.shape[1]) // 2)
     for number, (line, full) in enumerate(lines):
         column, row = divmod(number, design.lines_per_page)
-        ink = compose(line, design.style, rng, design.measure if full else None)
-        stamp(ink, row + 2, width - _BORDER - column * column_width - BODY + MARGIN)
+        ink = compose(line, design.style, rng, design.line_width if full else None)
+        stamp(ink, row + 2, width - _BORDER - column * column_width - LETTER_HEIGHT + MARGIN)
     skew = cv2.getRotationMatrix2D((width / 2, len(page) / 2), rng.gauss(0, 0.4), 1)
-    return scanned(cv2.warpAffine(page, skew, page.shape[::-1]), design.wear, rng)
+    return simulate_scan(cv2.warpAffine(page, skew, page.shape[::-1]), design.wear, rng)

@@ -9,7 +9,7 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 
-class Role(StrEnum):
+class FontSet(StrEnum):
     """No family has two roles, so a score on one role's faces is on type not trained on."""
 
     TRAIN = "train"
@@ -17,11 +17,11 @@ class Role(StrEnum):
     TEST = "test"
 
 
-Catalogue = dict[Role, dict[str, float]]
+Catalogue = dict[FontSet, dict[str, float]]
 
 # Faces by family and style, each with how often to use it: most often, what resembles old books.
 BOOK: Catalogue = {
-    Role.TRAIN: {
+    FontSet.TRAIN: {
         "DrugulinCLM-Bold": 14,
         "FrankRuehlCLM-Medium": 10,
         "Mekorot-Vilna-Vilna Mekorot-Vilna-Vilna-Bold RommVilna-Regular FrankRuehlCLM-Bold": 5,
@@ -37,18 +37,18 @@ BOOK: Catalogue = {
         "ShmulikCLM-Medium StamAshkenazCLM-Medium StamSefaradCLM-Medium DorianCLM-Book": 0.3,
         "ShlomoStam-Regular ShlomosemiStam-Regular SuezOne-Regular": 0.3,
     },
-    Role.SELECT: {"Cardo-Regular Cardo-Bold Shofar-Regular Shofar-Bold": 2},
-    Role.TEST: {
+    FontSet.SELECT: {"Cardo-Regular Cardo-Bold Shofar-Regular Shofar-Bold": 2},
+    FontSet.TEST: {
         "LinuxLibertine-Regular LinuxLibertine-Bold NotoSerifHebrew-Regular NotoSerifHebrew-Bold": 2
     },
 }
 # There are too few open Rashi and Vaybertaytsh families to hold one out.
 RASHI: Catalogue = {
-    Role.TRAIN: {"Mekorot-Rashi-Rashi": 10, "NotoRashiHebrew-Regular NotoRashiHebrew-Bold": 3}
+    FontSet.TRAIN: {"Mekorot-Rashi-Rashi": 10, "NotoRashiHebrew-Regular NotoRashiHebrew-Bold": 3}
 }
-VAYBERTAYTSH: Catalogue = {Role.TRAIN: {"Mashkit-Medium": 1}}
+VAYBERTAYTSH: Catalogue = {FontSet.TRAIN: {"Mashkit-Medium": 1}}
 MODERN: Catalogue = {
-    Role.TRAIN: {
+    FontSet.TRAIN: {
         "MiriamCLM-Book MiriamCLM-Bold Arimo-Regular Arimo-Bold FreeSans-Regular": 1.6,
         "AharoniCLM-Bold MiriamMonoCLM-Book Cousine-Regular FreeMono-Regular FreeMono-Bold": 1.2,
         "DejaVuSans-Book DejaVuSans-CondensedBold FreeSans-Bold AharoniCLM-Book": 0.8,
@@ -56,19 +56,19 @@ MODERN: Catalogue = {
         "OzradCLM-Bold TrashimCLM-Bold GladiaCLM-Bold JournalCLM-Light HorevCLM-Heavy": 0.25,
         "ComixNo2CLM-Medium": 0.25,
     },
-    Role.SELECT: {"SimpleCLM-Medium SimpleCLM-Bold": 1},
-    Role.TEST: {"NachlieliCLM-Light NachlieliCLM-Bold NotoSansHebrew-Regular": 1},
+    FontSet.SELECT: {"SimpleCLM-Medium SimpleCLM-Bold": 1},
+    FontSet.TEST: {"NachlieliCLM-Light NachlieliCLM-Bold NotoSansHebrew-Regular": 1},
 }
 LATIN: Catalogue = {
-    Role.TRAIN: {
+    FontSet.TRAIN: {
         "OldStandardTT-Regular C059-Roman Tinos-Regular FreeSerif-Regular": 3,
         "OldStandardTT-Italic OldStandardTT-Bold C059-Italic C059-Bold Tinos-Italic Tinos-Bold": 1,
         "URWBookman-Light DejaVuSerif-Book DejaVuSerif-Bold Arimo-Regular Arimo-Bold": 1,
         "DejaVuSans-Book FreeSans-Regular FreeMono-Regular Cousine-Regular URWGothic-Book": 0.7,
         "OpenSans-Regular HadasimCLM-Regular": 0.7,
     },
-    Role.SELECT: {"Cardo-Regular Cardo-Italic P052-Roman P052-Bold": 1},
-    Role.TEST: {
+    FontSet.SELECT: {"Cardo-Regular Cardo-Italic P052-Roman P052-Bold": 1},
+    FontSet.TEST: {
         "LinuxLibertine-Regular LinuxLibertine-Italic NotoSerif-Regular NotoSans-Regular": 1
     },
 }
@@ -88,15 +88,17 @@ _FONT_FOLDERS = ("/usr/share/fonts", "/usr/local/share/fonts", "/Library/Fonts",
 FONT_SUFFIXES = (".ttf", ".otf", ".pfa")
 
 
-def catalogued() -> set[str]:
+def catalogued_names() -> set[str]:
     """The names of all the faces above."""
     kinds = (BOOK, RASHI, VAYBERTAYTSH, MODERN, LATIN)
-    return {name for kind in kinds for role in kind.values() for name in " ".join(role).split()}
+    return {
+        name for kind in kinds for font_set in kind.values() for name in " ".join(font_set).split()
+    }
 
 
-def installed_and_wanted() -> tuple[int, int]:
+def count_installed_faces() -> tuple[int, int]:
     """How many of the faces that `make setup` installs are here, and how many those are."""
-    wanted = {name for name in catalogued() if not name.startswith(_OPTIONAL)}
+    wanted = {name for name in catalogued_names() if not name.startswith(_OPTIONAL)}
     return len(wanted & font_files().keys()), len(wanted)
 
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from heocr_base.images import Pixels
-from heocr_tess.typesetting.faces import BODY
+from heocr_tess.typesetting.faces import LETTER_HEIGHT
 from heocr_tess.typesetting.wear import noise
 
 
@@ -19,7 +19,7 @@ def underline(canvas: Pixels, baseline: int, rng: Random) -> None:
     _stroke(
         canvas,
         xs,
-        baseline + rng.uniform(-0.03, 0.45) * BODY + drift - drift.mean(),
+        baseline + rng.uniform(-0.03, 0.45) * LETTER_HEIGHT + drift - drift.mean(),
         rng,
         255,
     )
@@ -34,8 +34,8 @@ def scribble(canvas: Pixels, rng: Random, darkest: int) -> None:
             sum(np.sin(along * rng.uniform(1, 11) + rng.uniform(0, 7)) for _ in range(3))
             for _ in "xy"
         ]
-        size, slope = rng.uniform(0.1, 0.35) * BODY, rng.gauss(0, 0.25)
-        xs = rng.uniform(-BODY, width) + 2 * size * along + size * waves[0]
+        size, slope = rng.uniform(0.1, 0.35) * LETTER_HEIGHT, rng.gauss(0, 0.25)
+        xs = rng.uniform(-LETTER_HEIGHT, width) + 2 * size * along + size * waves[0]
         ys = rng.uniform(0, height) + 2 * size * along * slope + size * waves[1]
         _stroke(canvas, xs, ys, rng, darkest)
 
@@ -50,7 +50,7 @@ def shadow(shape: tuple[int, int], rng: Random) -> Pixels:
 def with_page_edge(line: Pixels, rng: Random) -> Pixels:
     """With a column rule or a shadow beyond one end."""
     height = len(line)
-    edge = np.zeros((height, round(rng.uniform(0.6, 3.5) * BODY)), np.uint8)
+    edge = np.zeros((height, round(rng.uniform(0.6, 3.5) * LETTER_HEIGHT)), np.uint8)
     if rng.random() < 0.5:
         edge[:, 2 : 2 + rng.randint(1, 7)] = rng.randint(150, 255)
     else:

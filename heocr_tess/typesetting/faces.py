@@ -17,14 +17,16 @@ from heocr_tess.typesetting.catalogue import (
     RASHI,
     VAYBERTAYTSH,
     Catalogue,
-    Role,
-    catalogued,
+    FontSet,
+    catalogued_names,
     faces_in,
     font_files,
 )
 from truth_order import ACCENTS, LETTERS
 
-BODY = 32  # The height in pixels of a Hebrew letter such as ם. Other lengths are shares of it.
+LETTER_HEIGHT = (
+    32  # The height in pixels of a Hebrew letter such as ם. Other lengths are shares of it.
+)
 _OWN_FACE_WEIGHT = 10  # As often as the commonest faces of the catalogue.
 
 
@@ -44,9 +46,9 @@ class Face:
 
     @cached_property
     def _points(self) -> float:
-        """The size at which its letters stand as tall as BODY."""
+        """The size at which its letters stand as tall as LETTER_HEIGHT."""
         _, top, _, bottom = _font(self.path, 200).getbbox("H" if self.is_latin else "ם")
-        return 200 * BODY / max(20, bottom - top)
+        return 200 * LETTER_HEIGHT / max(20, bottom - top)
 
     @property
     def has_letters(self) -> bool:
@@ -98,13 +100,13 @@ class Typefaces:
 
 
 @cache
-def typefaces(role: Role, folders: tuple[Path, ...] = ()) -> Typefaces:
+def typefaces(font_set: FontSet, folders: tuple[Path, ...] = ()) -> Typefaces:
     """The role's faces, installed or in `folders`. Uncatalogued faces there join in training."""
     given = faces_in(folders)
     paths = font_files() | given
 
     def present(catalogue: Catalogue, own: Iterable[str] = ()) -> tuple[Face, ...]:
-        weights = dict.fromkeys(own, _OWN_FACE_WEIGHT) | catalogue.get(role, {})
+        weights = dict.fromkeys(own, _OWN_FACE_WEIGHT) | catalogue.get(font_set, {})
         wanted = ((name, weight) for names, weight in weights.items() for name in names.split())
         latin = catalogue is LATIN
         faces = (Face(paths[name], weight, latin) for name, weight in wanted if name in paths)
@@ -113,12 +115,12 @@ def typefaces(role: Role, folders: tuple[Path, ...] = ()) -> Typefaces:
     for folder in folders:
         if not any(Face(path, 1, False).has_letters for path in faces_in([folder]).values()):
             raise InputError(f"{folder} holds no Hebrew font. Give a folder of .ttf or .otf files.")
-    own = sorted(given.keys() - catalogued()) if role == Role.TRAIN else []
+    own = sorted(given.keys() - catalogued_names()) if font_set == FontSet.TRAIN else []
     own_rashi = [name for name in own if "rashi" in name.lower()]
     book, latin = present(BOOK, (name for name in own if name not in own_rashi)), present(LATIN)
     if not (book and latin):
         raise ToolError(
-            f"None of the typefaces kept for {role} lines is installed. Run `make setup`, "
+            f"None of the typefaces kept for {font_set} lines is installed. Run `make setup`, "
             "or install the font packages listed in docs/typesetting.md."
         )
     others = present(RASHI, own_rashi), present(VAYBERTAYTSH), present(MODERN)

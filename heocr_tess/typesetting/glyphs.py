@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from heocr_base.images import Pixels
-from heocr_tess.typesetting.faces import BODY, Glyph
+from heocr_tess.typesetting.faces import LETTER_HEIGHT, Glyph
 
 VARIANTS = 24  # Of each letter in each face.
 
@@ -26,7 +26,7 @@ def resized(glyph: Glyph, across: float, down: float, lift: float = 0) -> Glyph:
     height, width = glyph.ink.shape
     size = max(1, round(width * across)), max(1, round(height * down))
     ink = cv2.resize(glyph.ink, size, interpolation=cv2.INTER_AREA)
-    rise = round(glyph.rise * down + lift * BODY)
+    rise = round(glyph.rise * down + lift * LETTER_HEIGHT)
     return Glyph(ink, round(glyph.left * across), rise, glyph.advance * across)
 
 
@@ -46,7 +46,7 @@ def widened(glyph: Glyph, extra: int) -> Glyph:
 
 
 @lru_cache(40_000)
-def recut(glyph: Glyph, variant: int) -> Glyph:
+def distorted(glyph: Glyph, variant: int) -> Glyph:
     """The letter a little wider or narrower, and bent by about a pixel and a half."""
     rng = np.random.default_rng((variant, *glyph.ink.shape))
     glyph = resized(glyph, float(np.exp(rng.normal(0, 0.09))), 1)
@@ -61,10 +61,10 @@ def recut(glyph: Glyph, variant: int) -> Glyph:
 
 
 @lru_cache(4096)
-def bent_back(lamed: Glyph, share: float) -> Glyph:
+def bent_lamed(lamed: Glyph, share: float) -> Glyph:
     """A lamed whose ascender is lowered to this share of its height, and leans to the right."""
     height, width = lamed.ink.shape
-    ascender = lamed.rise - BODY
+    ascender = lamed.rise - LETTER_HEIGHT
     if ascender < 4:
         return lamed
     lowered = round(ascender * share)
@@ -73,13 +73,13 @@ def bent_back(lamed: Glyph, share: float) -> Glyph:
         (0, lowered, height),
         (0, ascender, height + ascender - lowered),
     )
-    lean = np.clip(1 - rows / ascender, 0, 1) * (1 - share) * 0.3 * BODY
+    lean = np.clip(1 - rows / ascender, 0, 1) * (1 - share) * 0.3 * LETTER_HEIGHT
     y, x = np.broadcast_arrays(rows[:, None], np.arange(width) - lean[:, None])
     ink = cv2.remap(lamed.ink, x.astype(np.float32), y.astype(np.float32), cv2.INTER_LINEAR)
-    return Glyph(ink, lamed.left, BODY + lowered, lamed.advance)
+    return Glyph(ink, lamed.left, LETTER_HEIGHT + lowered, lamed.advance)
 
 
-def battered(ink: Pixels, rng: Random) -> Pixels:
+def faded(ink: Pixels, rng: Random) -> Pixels:
     """A letter that stood a little low at one side, and printed faintly there."""
     angle, (height, width) = rng.uniform(0, 2 * math.pi), ink.shape
     slope = np.add.outer(

@@ -14,7 +14,7 @@ import numpy as np
 from heocr_base.images import Pixels
 from heocr_read.layout.strip import ABOVE, BELOW, SIDE
 from heocr_tess.typesetting import clutter
-from heocr_tess.typesetting.catalogue import Role
+from heocr_tess.typesetting.catalogue import FontSet
 from heocr_tess.typesetting.compose import (
     BASELINE,
     CHARACTERS,
@@ -24,11 +24,11 @@ from heocr_tess.typesetting.compose import (
     compose,
     natural_width,
 )
-from heocr_tess.typesetting.copytext import Copy, Genre
-from heocr_tess.typesetting.faces import BODY, typefaces
-from heocr_tess.typesetting.insertions import lone_sign
+from heocr_tess.typesetting.corpus import Corpus, Genre
+from heocr_tess.typesetting.faces import LETTER_HEIGHT, typefaces
+from heocr_tess.typesetting.random_text import lone_sign
 from heocr_tess.typesetting.style import Script, Style
-from heocr_tess.typesetting.wear import Wear, noise, scanned
+from heocr_tess.typesetting.wear import Wear, noise, simulate_scan
 from truth_order import LETTERS, MAQAF, MARKS, strip_marks
 
 Choice = TypeVar("Choice")
@@ -52,7 +52,7 @@ _SCRIPTS: dict[Genre, dict[Script, float]] = {
     "biblical": {"book": 98, "modern": 2},
     "yiddish": {"book": 78, "modern": 9, "rashi": 3, "vaybertaytsh": 10},
 }
-_SALTS: dict[Genre, dict[str, float]] = {
+_INSERTIONS: dict[Genre, dict[str, float]] = {
     "modern": {"none": 60, "digits": 16, "latin": 16, "english": 8},
     "rabbinic": {"none": 97, "digits": 3},
     "biblical": {"none": 1},
@@ -64,10 +64,10 @@ _SALTS: dict[Genre, dict[str, float]] = {
 class Typesetter:
     """Each choice left as None is drawn afresh for every line."""
 
-    copy: Copy
-    role: Role = Role.TRAIN
+    corpus: Corpus
+    font_set: FontSet = FontSet.TRAIN
     pointing: str | None = None
-    salt: str | None = None
+    insertions: str | None = None
     modern: bool | None = None
     severity: float | None = None
     characters: str = CHARACTERS  # Other marks are left off, and other words passed over.
@@ -77,30 +77,30 @@ class Typesetter:
     def line(self, seed: str, aspect: float | None = None) -> tuple[Pixels, str]:
         """An image about `aspect` times as wide as it is high, and its text in reading order."""
         rng = Random(seed)
-        genre, pointing, salt, style = self.choose(rng)
+        genre, pointing, insertions, style = self.draw_choices(rng)
         severity = rng.choice((0.1, 0.5, 0.8, 1, 1)) if self.severity is None else self.severity
-        wear = Wear.random(rng, severity, _lowest_dpi(pointing, salt, severity, rng))
-        frame = _Frame.random(rng, severity, wear, pointed=pointing in ("pointed", "accented"))
-        width = (aspect or random_aspect(rng)) * (frame.height + abs(frame.tilt))
-        room = width / frame.stretch - 2 * frame.side
-        if self.salt is None and room < 14 * BODY and rng.random() < 0.15:
+        wear = Wear.random(rng, severity, _lowest_dpi(pointing, insertions, severity, rng))
+        framing = _LineCrop.random(rng, severity, wear, pointed=pointing in ("pointed", "accented"))
+        width = (aspect or random_aspect(rng)) * (framing.height + abs(framing.tilt))
+        room = width / framing.stretch - 2 * framing.side
+        if self.insertions is None and room < 14 * LETTER_HEIGHT and rng.random() < 0.15:
             words: Iterable[str] = [lone_sign(rng)]
         else:
-            words = self.copy.words(rng, genre, pointing, salt)
-        text = self.fill(words, style, rng, room) or self.fill("א", style, rng, room)
+            words = self.corpus.words(rng, genre, pointing, insertions)
+        text = self._fit_words(words, style, rng, room) or self._fit_words("א", style, rng, room)
         ink = compose(text, style, rng)
         # A line wider than its batch pads all the others, and wide gaps can make it much wider.
         while " " in text and ink.shape[1] - 2 * MARGIN > 1.17 * room:
             text = text.rpartition(" ")[0]
             ink = compose(text, style, rng)
-        ink = frame.crop(ink, rng, width)
-        if not frame.fixed and rng.random() < 0.08 * severity:
+        ink = framing.crop(ink, rng, width)
+        if not framing.fixed and rng.random() < 0.08 * severity:
             ink = clutter.with_page_edge(ink, rng)
-        upright = max(1.8, style.face.stem + style.uprights)
+        upright = max(1.8, style.face.stem + style.vertical_weight)
         finest = min(upright, style.dash_weight if "–" in text else 3 if pointing != "plain" else 5)
-        return scanned(ink, wear.sparing(finest), rng), text
+        return simulate_scan(ink, wear.limited_for_stroke(finest), rng), text
 
-    def choose(self, rng: Random) -> tuple[Genre, str, str, Style]:
+    def draw_choices(self, rng: Random) -> tuple[Genre, str, str, Style]:
         """Draws a genre, its pointing, what is mixed into it, and a style to set it in."""
         texts = {
             (genre, pointing): weight
@@ -114,19 +114,23 @@ class Typesetter:
             if self.modern in (None, script == "modern")
         }
         script = _draw(scripts, rng)
-        foundry = script != "modern" and rng.random() < {"rabbinic": 0.85, "biblical": 0.6}.get(
+        hand_set = script != "modern" and rng.random() < {"rabbinic": 0.85, "biblical": 0.6}.get(
             genre, 0.08
         )
-        style = Style.random(typefaces(self.role, self.fonts), rng, script, foundry=foundry)
+        style = Style.random(typefaces(self.font_set, self.fonts), rng, script, hand_set=hand_set)
         if genre == "yiddish" and rng.random() < 0.55:
             style = style.with_tucked_points(rng)
         if pointing in ("pointed", "accented"):
-            style = replace(style, uprights=max(style.uprights, style.uprights / 2), battered=0)
+            style = replace(
+                style,
+                vertical_weight=max(style.vertical_weight, style.vertical_weight / 2),
+                faded_share=0,
+            )
         if pointing == "accented" and not style.points.accents:
             pointing = "pointed"
-        return genre, pointing, self.salt or _draw(_SALTS[genre], rng), style
+        return genre, pointing, self.insertions or _draw(_INSERTIONS[genre], rng), style
 
-    def fill(self, words: Iterable[str], style: Style, rng: Random, width: float) -> str:
+    def _fit_words(self, words: Iterable[str], style: Style, rng: Random, width: float) -> str:
         """As many of the words as fit the width, the last at times broken with a hyphen."""
         line: list[str] = []
         for word in islice(words, _MAX_WORDS_TRIED):
@@ -148,12 +152,12 @@ class Typesetter:
     def _unwritable_marks(self) -> dict[int, None]:
         return {ord(mark): None for mark in MARKS if mark not in self.characters}
 
-    def blank(self, seed: str, aspect: float) -> tuple[Pixels, str]:
+    def textless_line(self, seed: str, aspect: float) -> tuple[Pixels, str]:
         """Clutter alone, in which there is nothing to read."""
         rng = Random(seed)
-        height = round(rng.uniform(1, 3) * BODY)
+        height = round(rng.uniform(1, 3) * LETTER_HEIGHT)
         width = round(height * rng.uniform(0.7, max(1, 0.8 * aspect)))
-        return scanned(clutter.no_print((height, width), rng), Wear.random(rng, 1), rng), ""
+        return simulate_scan(clutter.no_print((height, width), rng), Wear.random(rng, 1), rng), ""
 
 
 def random_aspect(rng: Random) -> float:
@@ -161,9 +165,9 @@ def random_aspect(rng: Random) -> float:
     return rng.uniform(1.5, 7) if rng.random() < 0.2 else rng.uniform(7, 24)
 
 
-def _lowest_dpi(pointing: str, salt: str, severity: float, rng: Random) -> float:
+def _lowest_dpi(pointing: str, insertions: str, severity: float, rng: Random) -> float:
     """Marks and Latin letters need more pixels than Hebrew letters to be read at all."""
-    if pointing != "plain" or salt in ("latin", "english") or severity == 0:
+    if pointing != "plain" or insertions in ("latin", "english") or severity == 0:
         return 140
     return 60 if severity <= 0.5 and rng.random() < 0.4 else 100
 
@@ -173,7 +177,7 @@ def _draw(weights: dict[Choice, float], rng: Random) -> Choice:
 
 
 @dataclass(frozen=True)
-class _Frame:
+class _LineCrop:
     """The crop, and how the type is bent within it. Lengths are in typeset pixels."""
 
     above: float
@@ -187,26 +191,26 @@ class _Frame:
     pointed: bool
 
     @classmethod
-    def random(cls, rng: Random, severity: float, wear: Wear, *, pointed: bool) -> "_Frame":
+    def random(cls, rng: Random, severity: float, wear: Wear, *, pointed: bool) -> "_LineCrop":
         stretch = float(np.exp(rng.gauss(0, 0.04 + 0.08 * severity)))
         if rng.random() < 0.55:  # As the line finder cuts, with its errors of size and place.
             size, shift = np.exp(rng.gauss(0.02 * pointed, 0.07)), rng.gauss(0, 0.05)
             above, below = (ABOVE - 0.5) * size - 0.5 + shift, (BELOW + 0.5) * size - 0.5 - shift
             side, tilt = rng.uniform(0.4, 1.8) * SIDE, rng.gauss(0, 0.08)
-            lengths = above * BODY, below * BODY, side * BODY
-            return cls(*lengths, False, True, tilt * BODY, stretch, severity, pointed)
+            lengths = above * LETTER_HEIGHT, below * LETTER_HEIGHT, side * LETTER_HEIGHT
+            return cls(*lengths, False, True, tilt * LETTER_HEIGHT, stretch, severity, pointed)
         padding, tight = _TESSERACT_PADDING / wear.scale, rng.random() < 0.12
-        loose = rng.uniform(0, 0.55) * BODY * (rng.random() < 0.15)
+        loose = rng.uniform(0, 0.55) * LETTER_HEIGHT * (rng.random() < 0.15)
         if tight:
             padding = rng.uniform(0, 3)
         tilts = rng.random() < 0.35 * severity
         return cls(
-            above=rng.uniform(0.2, 0.62) * BODY + padding + loose,
-            below=rng.uniform(0.45 if pointed else 0.2, 0.62) * BODY + padding + loose,
+            above=rng.uniform(0.2, 0.62) * LETTER_HEIGHT + padding + loose,
+            below=rng.uniform(0.45 if pointed else 0.2, 0.62) * LETTER_HEIGHT + padding + loose,
             side=padding + 1 + 2 * loose,
             tight=tight,
             fixed=False,
-            tilt=rng.gauss(0, rng.choice((0.3, 0.4, 0.8))) * BODY if tilts else 0,
+            tilt=rng.gauss(0, rng.choice((0.3, 0.4, 0.8))) * LETTER_HEIGHT if tilts else 0,
             stretch=stretch,
             severity=severity,
             pointed=pointed,
@@ -214,30 +218,35 @@ class _Frame:
 
     @property
     def height(self) -> float:
-        return self.above + BODY + self.below
+        return self.above + LETTER_HEIGHT + self.below
 
     def crop(self, line: Pixels, rng: Random, width: float) -> Pixels:
         shortest = -0.3 if self.pointed else -0.5
         ascent, descent = (1 + self.severity * rng.uniform(shortest, 0.2) for _ in "ad")
         _, ink_top, _, ink_height = cv2.boundingRect(line)
-        above = (BASELINE - BODY - ink_top) * ascent + 2
+        above = (BASELINE - LETTER_HEIGHT - ink_top) * ascent + 2
         below = (ink_top + ink_height - BASELINE) * descent + 2
         if self.fixed:
-            above, below = max(self.above, above - 0.2 * BODY), max(self.below, below - 0.2 * BODY)
+            above, below = (
+                max(self.above, above - 0.2 * LETTER_HEIGHT),
+                max(self.below, below - 0.2 * LETTER_HEIGHT),
+            )
         elif self.tight:
             above, below = max(above, 2), max(below, 2)
         else:
             above, below = max(above, self.above), max(below, self.below)
         span = line.shape[1] - 2 * MARGIN + 2 * self.side
-        tilt = self.tilt * min(1, span / (12 * BODY))
+        tilt = self.tilt * min(1, span / (12 * LETTER_HEIGHT))
         # Rows from the letters' top, and where each is found in the clean line.
-        rows = np.arange(-above - abs(tilt) / 2, BODY + below + abs(tilt) / 2, dtype=np.float32)
-        waist = BODY * (0.5 + self.severity * rng.uniform(-0.08, 0.08))
-        reach = 3 * BODY
+        rows = np.arange(
+            -above - abs(tilt) / 2, LETTER_HEIGHT + below + abs(tilt) / 2, dtype=np.float32
+        )
+        waist = LETTER_HEIGHT * (0.5 + self.severity * rng.uniform(-0.08, 0.08))
+        reach = 3 * LETTER_HEIGHT
         source_rows = np.interp(
             rows,
-            (-reach * ascent, 0, waist, BODY, BODY + reach * descent),
-            (-reach, 0, BODY / 2, BODY, BODY + reach),
+            (-reach * ascent, 0, waist, LETTER_HEIGHT, LETTER_HEIGHT + reach * descent),
+            (-reach, 0, LETTER_HEIGHT / 2, LETTER_HEIGHT, LETTER_HEIGHT + reach),
         ).astype(np.float32)[:, None]
         fitted = width * len(rows) / (self.height + abs(self.tilt))
         columns = int(np.clip(fitted, 0.84 * span * self.stretch, 1.1 * span * self.stretch))
@@ -248,12 +257,12 @@ class _Frame:
         curl = (curl if rng.random() < 0.5 else curl[::-1]) - np.float32(0.5)
         wobble = self.severity * rng.uniform(0, 1.15)
         y: np.ndarray = cv2.scaleAdd(noise(shape, 9, rng), wobble * 0.8, source_rows + tilt * curl)
-        y += BASELINE - BODY + HEIGHT / 2
+        y += BASELINE - LETTER_HEIGHT + HEIGHT / 2
         slant = rng.gauss(0, 0.02) if rng.random() < 0.95 else rng.uniform(-0.22, 0.22)
         if rng.random() < 0.08 * self.severity:  # Letters crowd together near a gutter.
             along = np.cumsum(1 + 1.2 * np.clip(np.abs(curl) * 2 - 0.7, 0, 1) / 0.3 * (curl > 0))
             along /= along[-1]
-        x = (MARGIN - self.side + along * span + slant * (source_rows - BODY / 2)).astype(
+        x = (MARGIN - self.side + along * span + slant * (source_rows - LETTER_HEIGHT / 2)).astype(
             np.float32
         )
         x = cv2.scaleAdd(noise(shape, 7, rng), wobble, x)
@@ -276,9 +285,9 @@ class _Frame:
         _, _, _, ink_height = cv2.boundingRect(line)
         pitch = round(
             max(
-                rng.triangular(1.3, 2.6, 1.5) * BODY,
-                min(ink_height, 2.4 * BODY) * (1 if self.pointed else 0.8),
-                margin + 0.58 * BODY,
+                rng.triangular(1.3, 2.6, 1.5) * LETTER_HEIGHT,
+                min(ink_height, 2.4 * LETTER_HEIGHT) * (1 if self.pointed else 0.8),
+                margin + 0.58 * LETTER_HEIGHT,
             )
         )
         for offset in (top - pitch, top + pitch):

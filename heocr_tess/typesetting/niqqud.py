@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from heocr_base.images import Pixels
-from heocr_tess.typesetting.faces import BODY, Glyph
+from heocr_tess.typesetting.faces import LETTER_HEIGHT, Glyph
 from heocr_tess.typesetting.glyphs import emboldened, resized, stamp
-from heocr_tess.typesetting.style import Points
+from heocr_tess.typesetting.style import PointStyle
 from truth_order import (
     ACCENTS,
     DAGESH,
@@ -54,33 +54,37 @@ _UNDER = "".join([*_DOTS, *_HATAF, PATAH, QAMATS, METEG, _ACCENTS_BELOW])
 
 def room_for(letter: str, marks: str) -> float:
     """Extra width on the letter's left."""
-    return 0.18 * BODY if DAGESH in marks and letter in _NARROW else 0
+    return 0.18 * LETTER_HEIGHT if DAGESH in marks and letter in _NARROW else 0
 
 
-class Pointer:
-    def __init__(self, canvas: Pixels, baseline: int, points: Points, rng: Random) -> None:
+class MarkRenderer:
+    def __init__(self, canvas: Pixels, baseline: int, points: PointStyle, rng: Random) -> None:
         self._canvas, self._baseline, self._points, self._rng = canvas, baseline, points, rng
-        self._radius = points.radius * BODY
-        self._under = baseline + points.drop * BODY + self._radius  # The row of a vowel's top dots.
+        self._radius = points.radius * LETTER_HEIGHT
+        self._under = (
+            baseline + points.drop * LETTER_HEIGHT + self._radius
+        )  # The row of a vowel's top dots.
 
     def point(self, letter: str, marks: str, glyph: Glyph, left: float) -> None:
-        width, top = glyph.ink.shape[1], self._baseline - BODY
-        above = top - self._radius - 0.6 * max(0.06, self._points.drop) * BODY
+        width, top = glyph.ink.shape[1], self._baseline - LETTER_HEIGHT
+        above = top - self._radius - 0.6 * max(0.06, self._points.drop) * LETTER_HEIGHT
         marks, joiner, second_vowel = marks.partition(GRAPHEME_JOINER)
         if joiner:
-            self._vowel(second_vowel[0], left - 0.05 * BODY, self._under)
+            self._vowel(second_vowel[0], left - 0.05 * LETTER_HEIGHT, self._under)
         self._below(letter, [mark for mark in marks if mark in _UNDER], left, width)
         for mark in marks:
-            slip = self._rng.gauss(0, self._points.unsteady * BODY)
-            lift = self._rng.gauss(0, 0.3 * self._points.unsteady * BODY)
+            slip = self._rng.gauss(0, self._points.jitter * LETTER_HEIGHT)
+            lift = self._rng.gauss(0, 0.3 * self._points.jitter * LETTER_HEIGHT)
             if mark == DAGESH and letter in _NARROW:
                 inset = 0.2 * width if letter != "י" else 0
-                self._dot(left + inset - 1.3 * self._radius, top + 0.45 * BODY + lift)
+                self._dot(left + inset - 1.3 * self._radius, top + 0.45 * LETTER_HEIGHT + lift)
             elif mark == DAGESH:
                 x, y = _counter(glyph.ink.tobytes(), width, glyph.rise)
                 self._dot(left + x + slip / 4, top + y + lift)
             elif mark == HOLAM:
-                across = {"ו": 0.45 * width, "ל": -0.14 * BODY}.get(letter, -0.05 * BODY)
+                across = {"ו": 0.45 * width, "ל": -0.14 * LETTER_HEIGHT}.get(
+                    letter, -0.05 * LETTER_HEIGHT
+                )
                 self._dot(left + across + slip / 2, above + lift)
             elif mark in (SHIN_DOT, SIN_DOT):
                 across = width * (0.88 if mark == SHIN_DOT else 0.15)
@@ -89,7 +93,9 @@ class Pointer:
                 self._vowel(PATAH, left + width / 2 + slip, above)
             elif mark in _BELOW_BEFORE:
                 self._accent(
-                    mark, left + width + self._rng.uniform(-0.06, 0.14) * BODY, self._under + lift
+                    mark,
+                    left + width + self._rng.uniform(-0.06, 0.14) * LETTER_HEIGHT,
+                    self._under + lift,
                 )
             elif mark not in _UNDER:
                 self._accent_above(letter, mark, marks, left + slip, width)
@@ -100,11 +106,15 @@ class Pointer:
             return
         centre = {"ד": 0.72, "ר": 0.78, "ק": 0.66, "ו": 0.62, "ע": 0.62}.get(letter, 0.5)
         widths = [self._width_of(mark) for mark in marks]
-        slip, lift = (self._rng.gauss(0, part * self._points.unsteady * BODY) for part in (1, 0.3))
+        slip, lift = (
+            self._rng.gauss(0, part * self._points.jitter * LETTER_HEIGHT) for part in (1, 0.3)
+        )
         if letter in "ךן":
             centre = 0.35 if letter == "ך" else -0.5
             if marks[0] in NIQQUD:
-                self._vowel(marks.pop(0), left + centre * width, self._baseline - 0.35 * BODY)
+                self._vowel(
+                    marks.pop(0), left + centre * width, self._baseline - 0.35 * LETTER_HEIGHT
+                )
                 widths.pop(0)
         right, y = left + centre * width + slip + sum(widths) / 2, self._under + lift
         if len(marks) > 1:  # Some printers leave the vowel where it would stand alone.
@@ -112,7 +122,7 @@ class Pointer:
         for mark, mark_width in zip(marks, widths, strict=True):
             x, right = right - mark_width / 2, right - mark_width
             if mark == METEG:
-                self._stroke(x, y, x, y + 0.27 * BODY)
+                self._stroke(x, y, x, y + 0.27 * LETTER_HEIGHT)
             elif mark in ACCENTS:
                 self._accent(mark, x, y)
             else:
@@ -120,10 +130,10 @@ class Pointer:
 
     def _width_of(self, mark: str) -> float:
         if mark in ACCENTS:
-            return self._accent_ink(mark).shape[1] + 0.06 * BODY
+            return self._accent_ink(mark).shape[1] + 0.06 * LETTER_HEIGHT
         if mark in (SHEVA, HIRIQ, METEG):
-            return 2 * self._radius + 0.09 * BODY
-        return (2 * self._points.bar + 0.06 + 0.2 * (mark in _HATAF)) * BODY
+            return 2 * self._radius + 0.09 * LETTER_HEIGHT
+        return (2 * self._points.bar + 0.06 + 0.2 * (mark in _HATAF)) * LETTER_HEIGHT
 
     def _accent_above(self, letter: str, accent: str, marks: str, left: float, width: int) -> None:
         across = 0.62 if letter == "ל" or HOLAM in marks else 0.5
@@ -136,8 +146,10 @@ class Pointer:
         elif any(other in ACCENTS and other not in _UNDER + accent for other in marks):
             across = 0.3
         ink = self._accent_ink(accent)
-        gap = (0.04 + 0.4 * self._points.drop + 0.12 * (HOLAM in marks and letter == "ו")) * BODY
-        top = self._baseline - BODY - gap - len(ink)
+        gap = (
+            0.04 + 0.4 * self._points.drop + 0.12 * (HOLAM in marks and letter == "ו")
+        ) * LETTER_HEIGHT
+        top = self._baseline - LETTER_HEIGHT - gap - len(ink)
         stamp(self._canvas, ink, round(left + across * width - ink.shape[1] / 2), round(top))
 
     def _accent(self, accent: str, x: float, y: float) -> None:
@@ -150,11 +162,14 @@ class Pointer:
         assert glyph
         # Old type has a revia much larger than any other dot.
         size = points.accent_size * (1 + points.accent_weight / 3 * (accent == _REVIA))
-        size = round(min(size, 0.55 * BODY / len(glyph.ink)), 1)
+        size = round(min(size, 0.55 * LETTER_HEIGHT / len(glyph.ink)), 1)
         return emboldened(resized(glyph, size, size), round(points.accent_weight, 1)).ink
 
     def _vowel(self, mark: str, x: float, y: float, narrow: float = 1.0) -> None:
-        pitch, half = 2 * self._radius + 0.065 * BODY, narrow * self._points.bar * BODY
+        pitch, half = (
+            2 * self._radius + 0.065 * LETTER_HEIGHT,
+            narrow * self._points.bar * LETTER_HEIGHT,
+        )
         if mark in _HATAF:
             self._vowel(SHEVA, x + 0.7 * half + 0.5 * pitch, y)
             self._vowel(_HATAF[mark], x - 0.55 * pitch, y, narrow=0.75)
@@ -191,8 +206,8 @@ class Pointer:
 def _counter(ink: bytes, width: int, rise: int) -> tuple[float, float]:
     """The most open spot near the middle of a letter, from its left and from the letters' top."""
     paper = (np.frombuffer(ink, np.uint8).reshape(-1, width) < 128).astype(np.uint8)
-    clearance = np.minimum(cv2.distanceTransform(paper, cv2.DIST_L2, 3), 0.17 * BODY)
+    clearance = np.minimum(cv2.distanceTransform(paper, cv2.DIST_L2, 3), 0.17 * LETTER_HEIGHT)
     rows, columns = np.indices(paper.shape)
-    astray = np.hypot(rows - (rise - 0.52 * BODY), columns - 0.47 * width)
+    astray = np.hypot(rows - (rise - 0.52 * LETTER_HEIGHT), columns - 0.47 * width)
     row, column = np.unravel_index(np.argmax(clearance - 0.35 * astray), paper.shape)
-    return float(column), float(row + BODY - rise)
+    return float(column), float(row + LETTER_HEIGHT - rise)

@@ -5,7 +5,7 @@ from random import Random
 
 import regex
 
-from heocr_tess.typesetting.insertions import MEDIALS
+from heocr_tess.typesetting.random_text import MEDIALS
 from truth_order import (
     ACCENTS,
     DAGESH,
@@ -33,7 +33,7 @@ _POETIC = (
 _CLUSTER = regex.compile(r".\p{M}*")
 
 
-def pointer(yiddish: bool, marks: str, rng: Random) -> Callable[[str], str]:
+def pointing_function(yiddish: bool, marks: str, rng: Random) -> Callable[[str], str]:
     """A function that gives each word of one line its marks."""
     if marks == "plain":
         return strip_marks

@@ -17,7 +17,7 @@ _LINES_PER_PAGE = 25  # Lines are held out by page, which their names then give.
 def synthesise(typesetter: Typesetter, out: Path, count: int, seed: int = 0) -> None:
     """The same seed gives the same lines, and a killed run goes on where it was."""
     choices = {field.name: getattr(typesetter, field.name) for field in fields(typesetter)} | {
-        "copy": files.fingerprint(*typesetter.copy.pools.values())
+        "corpus": files.fingerprint(*typesetter.corpus.pools.values())
     }
     request = {"request": files.fingerprint(choices, seed)}
     folder = OutputFolder(out, recognise=_is_our_record)

@@ -10,7 +10,7 @@ import numpy as np
 
 from heocr_base import images
 from heocr_base.images import Pixels
-from heocr_tess.typesetting.faces import BODY
+from heocr_tess.typesetting.faces import LETTER_HEIGHT
 
 _INCHES_PER_BODY = 0.075  # Ten-point type.
 
@@ -24,7 +24,7 @@ class Wear:
     breaks: float = 0
     specks: float = 0
     show_through: float = 0
-    focus: float = 0
+    defocus: float = 0
     grain: float = 0
     ink: float = 0
     paper: float = 255
@@ -37,7 +37,7 @@ class Wear:
     @property
     def scale(self) -> float:
         """Scanned pixels for each typeset pixel."""
-        return self.dpi * _INCHES_PER_BODY / BODY
+        return self.dpi * _INCHES_PER_BODY / LETTER_HEIGHT
 
     @classmethod
     def random(cls, rng: Random, severity: float, lowest_dpi: float = 100) -> "Wear":
@@ -55,7 +55,7 @@ class Wear:
             breaks=up_to(1, 0.45),
             specks=up_to(1, 0.45),
             show_through=up_to(0.38, 0.35),
-            focus=up_to(1.3, 0.6),
+            defocus=up_to(1.3, 0.6),
             grain=up_to(9, 0.5),
             ink=up_to(110),
             paper=255 - up_to(85),
@@ -66,11 +66,11 @@ class Wear:
             enlarged=rng.uniform(1.3, 2) if dpi < 260 and rng.random() < 0.2 * severity else 1,
         )
 
-    def sparing(self, stroke: float) -> "Wear":
+    def limited_for_stroke(self, stroke: float) -> "Wear":
         """No more wear than leaves a stroke of this many pixels to be seen, so a label holds."""
         # The darkest that a blurred stroke gets, of which 0.7 is safe under uneven pressure.
         peak = math.erf(stroke / (math.sqrt(8) * self.softness))
-        blur = math.hypot(self.focus, 0.45 / self.scale)
+        blur = math.hypot(self.defocus, 0.45 / self.scale)
         seen = math.erf(stroke / (math.sqrt(8) * blur))
         return replace(
             self,
@@ -97,17 +97,17 @@ def _texture(grain: float) -> np.ndarray:
     return texture / texture.std()
 
 
-def scanned(clean: Pixels, wear: Wear, rng: Random) -> Pixels:
+def simulate_scan(clean: Pixels, wear: Wear, rng: Random) -> Pixels:
     """Ink coverage in, a grey scan out."""
-    ink = printed(clean, wear, rng)
+    ink = simulate_print(clean, wear, rng)
     if wear.thresholded_first:
         ink = (ink > 0.45).astype(np.float32)
     if wear.show_through:
         shift = rng.randrange(len(clean))
         verso = cv2.blur(np.roll(ink[:, ::-1], shift, axis=0), (4, 4))
         ink = cv2.max(ink, verso * np.float32(wear.show_through))
-    if wear.focus > 0.4:
-        ink = cv2.GaussianBlur(ink, (5, 5), wear.focus)
+    if wear.defocus > 0.4:
+        ink = cv2.GaussianBlur(ink, (5, 5), wear.defocus)
     ink = images.scaled(ink, wear.scale)
     if wear.bitonal:
         ink = cv2.scaleAdd(noise(ink.shape, 0, rng), wear.grain / 200, ink)
@@ -122,7 +122,7 @@ def scanned(clean: Pixels, wear: Wear, rng: Random) -> Pixels:
     return images.decode(images.jpeg(scan, wear.jpeg)) if wear.jpeg else scan
 
 
-def printed(clean: Pixels, wear: Wear, rng: Random) -> np.ndarray:
+def simulate_print(clean: Pixels, wear: Wear, rng: Random) -> np.ndarray:
     """The share of each pixel that the press has inked."""
     ink: np.ndarray = cv2.GaussianBlur(clean, (7, 7), wear.softness).astype(np.float32)
     # Pressure varies along the line, and the paper's fibres fray each edge.

@@ -11,7 +11,7 @@ from heocr_base.errors import InputError
 from heocr_tess.demo import STORY
 from heocr_tess.scoring.evaluate import comparable
 from heocr_tess.typesetting.book import write_book
-from heocr_tess.typesetting.copytext import SPECIMEN
+from heocr_tess.typesetting.corpus import SPECIMEN
 from truth_order import fold, is_pointed, strip_marks
 
 

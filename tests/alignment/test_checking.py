@@ -30,7 +30,7 @@ from heocr_read import Reader
 from heocr_read.pages import find_pages
 from heocr_read.recognition.recogniser import Recogniser
 from heocr_tess.typesetting.book import write_book
-from heocr_tess.typesetting.copytext import SPECIMEN
+from heocr_tess.typesetting.corpus import SPECIMEN
 from truth_order import (
     ACCENTS,
     DAGESH,

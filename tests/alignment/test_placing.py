@@ -16,12 +16,12 @@ def placed(readings, works=PARAGRAPHS):
 
 
 def test_misread_lines_find_their_text_in_shuffled_works():
-    chance = random.Random(0)
+    rng = random.Random(0)
     confused = dict(zip("בדהונםר", "כרחיגסד", strict=True))
     readings = [
-        "".join(confused.get(c, c) if chance.random() < 0.2 else c for c in line) for line in LINES
+        "".join(confused.get(c, c) if rng.random() < 0.2 else c for c in line) for line in LINES
     ]
-    assert placed(readings, chance.sample(PARAGRAPHS, len(PARAGRAPHS))) == LINES
+    assert placed(readings, rng.sample(PARAGRAPHS, len(PARAGRAPHS))) == LINES
 
 
 def test_heads_numbers_and_missing_pages():

@@ -13,7 +13,7 @@ from heocr_read.pages import find_pages
 from heocr_tess.scoring.evaluate import comparable
 from heocr_tess.scoring.metrics import Errors
 from heocr_tess.typesetting.book import write_book
-from heocr_tess.typesetting.faces import BODY
+from heocr_tess.typesetting.faces import LETTER_HEIGHT
 from heocr_tess.typesetting.wear import noise
 
 
@@ -90,7 +90,7 @@ def test_a_spread_is_read_right_page_first(book, tmp_path):
 
 
 def test_columns_under_a_heading_are_read_from_the_right(design, tmp_path):
-    design = replace(design, columns=2, measure=20 * BODY, lines_per_page=14)
+    design = replace(design, columns=2, line_width=20 * LETTER_HEIGHT, lines_per_page=14)
     first = write_book("\n".join(PARAGRAPHS[:4]), design, tmp_path)[0]
     assert cer(read(tmp_path, images.read_grey(first)), first) < 1.5
 

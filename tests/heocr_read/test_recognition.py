@@ -17,8 +17,8 @@ from heocr_read.recognition.language_model import SYMBOLS, LanguageModel, grams_
 from heocr_read.recognition.recogniser import Recogniser
 from heocr_read.recognition.search import Search
 from heocr_tess.scoring.metrics import Errors
-from heocr_tess.typesetting.catalogue import Role
-from heocr_tess.typesetting.copytext import Copy
+from heocr_tess.typesetting.catalogue import FontSet
+from heocr_tess.typesetting.corpus import Corpus
 from heocr_tess.typesetting.lines import Typesetter
 from truth_order import fold, from_truth_order, normalise, strip_marks, to_truth_order, with_marks
 
@@ -27,10 +27,10 @@ ALPHABET = Model.load(BUNDLED).alphabet
 
 
 def typeset(count, severity):
-    setter = Typesetter(
-        Copy(PARAGRAPHS), Role.TEST, "plain", "none", False, severity, genre="modern"
+    typesetter = Typesetter(
+        Corpus(PARAGRAPHS), FontSet.TEST, "plain", "none", False, severity, genre="modern"
     )
-    return zip(*(setter.line(str(seed), 16) for seed in range(count)), strict=True)
+    return zip(*(typesetter.line(str(seed), 16) for seed in range(count)), strict=True)
 
 
 def cer(texts, lines):
@@ -124,8 +124,10 @@ def settled(*places, language=None):
             [place] if isinstance(place, dict) else ({c: 1} for c in to_truth_order(place))
         ):
             steps += [np.zeros(ALPHABET.size, "f4") for _ in "ab"]
-            for character, chance in chances.items():
-                steps[-2][ALPHABET.codes[character][0] if character else ALPHABET.blank] = chance
+            for character, probability in chances.items():
+                steps[-2][ALPHABET.codes[character][0] if character else ALPHABET.blank] = (
+                    probability
+                )
             steps[-1][ALPHABET.blank] = 1
     probabilities, search = np.array(steps), Search(ALPHABET, language or language_model.bundled())
     (path,) = search.settled([probabilities], [best_path(probabilities, ALPHABET.blank)])

@@ -12,12 +12,12 @@ from heocr_read.layout import maps
 from heocr_read.recognition import language_model
 from heocr_tess.demo import STORY
 from heocr_tess.training.line_finder import examples, train
-from heocr_tess.typesetting.catalogue import Role
-from heocr_tess.typesetting.copytext import Copy
+from heocr_tess.typesetting.catalogue import FontSet
+from heocr_tess.typesetting.corpus import Corpus
 from heocr_tess.typesetting.lines import Typesetter
 from heocr_tess.typesetting.pages import typeset_page
 
-SETTER = Typesetter(Copy(PARAGRAPHS), Role.TEST)
+TYPESETTER = Typesetter(Corpus(PARAGRAPHS), FontSet.TEST)
 
 
 def test_the_bundled_models_keep_to_their_sizes():
@@ -28,17 +28,22 @@ def test_the_bundled_models_keep_to_their_sizes():
 def test_a_typeset_pages_truth_lies_on_its_ink():
     darker = []
     for seed in map(str, range(12)):
-        page = typeset_page(SETTER, seed)
-        assert len(page.lines) == len(page.middles)
+        page = typeset_page(TYPESETTER, seed)
+        assert len(page.lines) == len(page.centrelines)
         if len(page.lines) > 10:
             busy = cv2.blur(np.abs(cv2.Sobel(page.scan, cv2.CV_32F, 1, 0)), (9, 1))
-            x, y = np.clip(page.middles, 0, np.subtract(page.scan.shape[::-1], 10)).astype(int).T
+            x, y = (
+                np.clip(page.centrelines, 0, np.subtract(page.scan.shape[::-1], 10)).astype(int).T
+            )
             darker.append(busy[y, x].mean() / busy[y + round(0.8 * page.size) - 1, x].mean())
-    assert min(darker) > 1.2 and (typeset_page(SETTER, seed).scan == page.scan).all()
+    assert min(darker) > 1.2 and (typeset_page(TYPESETTER, seed).scan == page.scan).all()
 
 
 def test_the_bundled_finder_follows_typeset_pages_in_other_faces():
-    reader, pages = Reader(literal=True), [typeset_page(SETTER, f"test {n}", 14) for n in range(8)]
+    reader, pages = (
+        Reader(literal=True),
+        [typeset_page(TYPESETTER, f"test {n}", 14) for n in range(8)],
+    )
     counts = [tally(page, [found.line for found in reader.read_lines(page.scan)]) for page in pages]
     for part, whole in (("whole", "lines"), ("in order", "pairs")):
         assert (
@@ -53,8 +58,8 @@ def test_training_the_finder_lowers_its_loss_and_exports_it(tmp_path, monkeypatc
     monkeypatch.setattr(train, "_CROP", (96, 128))
     monkeypatch.setattr(train, "_WARM_UP", 5)
     monkeypatch.setattr(train, "set_up_worker", lambda: None)
-    train.train(SETTER, tmp_path / "finder.onnx", 60)
-    drawn = examples.Examples(SETTER, "other")
+    train.train(TYPESETTER, tmp_path / "finder.onnx", 60)
+    drawn = examples.Examples(TYPESETTER, "other")
     pixels, band, *_ = max(
         (drawn.draw(160, 224) for _ in range(6)), key=lambda example: example[1].sum()
     )

@@ -12,7 +12,7 @@ from heocr_read.model import Model, ctc
 from heocr_read.model.line_input import batch, network_input
 from heocr_tess.training.engines.pytorch import gradient
 from heocr_tess.training.engines.pytorch.network import Network
-from heocr_tess.typesetting.copytext import Copy
+from heocr_tess.typesetting.corpus import Corpus
 from heocr_tess.typesetting.lines import Typesetter
 from truth_order import to_truth_order
 
@@ -74,7 +74,10 @@ def test_on_average_every_layer_gets_the_ordinary_gradient(monkeypatch, columns,
     model = Model.load(tesseract.find_model("heb"))
     network = Network(model, torch.device("cpu"), torch.float64)
     typesetter = Typesetter(
-        Copy(PARAGRAPHS), pointing="plain", salt="none", characters=model.alphabet.characters()
+        Corpus(PARAGRAPHS),
+        pointing="plain",
+        insertions="none",
+        characters=model.alphabet.characters(),
     )
     typeset = [typesetter.line(str(seed), 8) for seed in range(4)]
     lines = [network_input(pixels, model.height).clip(-1, 1) for pixels, _ in typeset]

@@ -98,13 +98,13 @@ def test_likelihood_is_the_sum_over_all_paths():
 
 
 def test_a_damaged_model_gives_a_clear_error(tmp_path):
-    whole, chance, refused = STOCK.read_bytes(), random.Random(0), 0
+    whole, rng, refused = STOCK.read_bytes(), random.Random(0), 0
     tail = range(len(whole) - 5000, len(whole))
     tracemalloc.start()
     for _ in range(300):
-        data = bytearray(whole[: chance.randrange(len(whole))] if chance.random() < 0.1 else whole)
-        for place in chance.sample(chance.choice([range(200), range(200, 900), tail]), 3):
-            data[place : place + 1] = [chance.choice([0, 255, 127, chance.randrange(256)])]
+        data = bytearray(whole[: rng.randrange(len(whole))] if rng.random() < 0.1 else whole)
+        for place in rng.sample(rng.choice([range(200), range(200, 900), tail]), 3):
+            data[place : place + 1] = [rng.choice([0, 255, 127, rng.randrange(256)])]
         (tmp_path / "a.traineddata").write_bytes(data)
         try:
             model = Model.load(tmp_path / "a.traineddata")

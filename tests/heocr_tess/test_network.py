@@ -19,11 +19,11 @@ from heocr_tess.training.engines.pytorch.network import Network
 from heocr_tess.training.engines.pytorch.scorer import scoring
 from heocr_tess.training.job import Sample
 from heocr_tess.training.lstmeval import EvaluationSet
-from heocr_tess.typesetting.copytext import Copy
+from heocr_tess.typesetting.corpus import Corpus
 from heocr_tess.typesetting.lines import Typesetter
 
 TYPESETTER = Typesetter(
-    Copy(PARAGRAPHS), pointing="plain", salt="none", severity=0.3, genre="modern"
+    Corpus(PARAGRAPHS), pointing="plain", insertions="none", severity=0.3, genre="modern"
 )
 LINES = [TYPESETTER.line(str(seed)) for seed in range(100)]
 

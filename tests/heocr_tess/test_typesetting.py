@@ -10,19 +10,19 @@ from support import PARAGRAPHS, cli, labels, run
 
 from heocr_tess.demo import STORY
 from heocr_tess.scoring.evaluate import evaluate
-from heocr_tess.typesetting.catalogue import Role, faces_in, font_files
+from heocr_tess.typesetting.catalogue import FontSet, faces_in, font_files
 from heocr_tess.typesetting.compose import CHARACTERS
-from heocr_tess.typesetting.copytext import Copy, genre_of
+from heocr_tess.typesetting.corpus import Corpus, genre_of
 from heocr_tess.typesetting.faces import typefaces
 from heocr_tess.typesetting.lines import Typesetter
-from heocr_tess.typesetting.wear import Wear, scanned
+from heocr_tess.typesetting.wear import Wear, simulate_scan
 from truth_order import is_accented, is_pointed, normalise
 
-COPY = Copy([STORY.read_text("utf-8"), "слово ☃ \u05b8מלה"])
+CORPUS = Corpus([STORY.read_text("utf-8"), "слово ☃ \u05b8מלה"])
 
 
 def test_any_seed_gives_a_clean_label_and_the_same_image_again():
-    typesetter, texts = Typesetter(COPY), []
+    typesetter, texts = Typesetter(CORPUS), []
     for seed in map(str, range(300)):
         pixels, text = typesetter.line(seed)
         assert text == normalise(text) and set(text) <= set(CHARACTERS)
@@ -34,13 +34,13 @@ def test_any_seed_gives_a_clean_label_and_the_same_image_again():
 
 
 def test_a_face_knows_which_glyphs_it_lacks():
-    rashi = typefaces(Role.TRAIN).rashi[0]
+    rashi = typefaces(FontSet.TRAIN).rashi[0]
     assert rashi.glyph("א") and not rashi.glyph("a") and not rashi.glyph("☃")
 
 
 def test_no_face_has_two_roles():
     faces = [
-        {face.path for kind in vars(typefaces(role)).values() for face in kind} for role in Role
+        {face.path for kind in vars(typefaces(role)).values() for face in kind} for role in FontSet
     ]
     assert len(set.union(*faces)) == sum(map(len, faces))
 
@@ -75,9 +75,9 @@ def test_faces_are_known_by_family_and_a_folder_adds_to_them(tmp_path):
     shutil.copy(installed["Arimo-Regular"], tmp_path / "Arimo[wght].ttf")
     shutil.copy(installed["LinuxBiolinum-Regular"], tmp_path / "mine.otf")
     assert faces_in([tmp_path]).keys() == {"Arimo-Regular", "LinuxBiolinum-Regular"}
-    for role in Role:
+    for role in FontSet:
         names = {face.path.name for face in typefaces(role, (tmp_path,)).book}
-        assert ("mine.otf" in names) == (role == Role.TRAIN)
+        assert ("mine.otf" in names) == (role == FontSet.TRAIN)
     (empty := tmp_path / "empty").mkdir()
     arguments = "synth", STORY, "--out", tmp_path / "out", "--count", 3, "--fonts"
     assert "holds no Hebrew font" in cli(*arguments, empty, status=2).stderr
@@ -89,8 +89,8 @@ def test_wear_leaves_the_dashes_that_the_label_has():
     clean[30:32, 20:70] = 255
     for seed in range(200):
         rng = Random(seed)
-        wear = replace(Wear.random(rng, 1), specks=0, show_through=0, grain=0).sparing(2)
-        scan = scanned(clean, wear, rng)
+        wear = replace(Wear.random(rng, 1), specks=0, show_through=0, grain=0).limited_for_stroke(2)
+        scan = simulate_scan(clean, wear, rng)
         assert np.median(scan) - scan.min() > 20
 
 
@@ -105,15 +105,15 @@ def test_wear_leaves_the_dashes_that_the_label_has():
 )
 def test_a_works_genre_is_told_and_typeset(text, genre):
     assert genre_of(text) == genre
-    typesetter = Typesetter(Copy([text]), genre=genre)
+    typesetter = Typesetter(Corpus([text]), genre=genre)
     labels = " ".join(typesetter.line(str(seed))[1] for seed in range(20))
     assert is_accented(labels) == (genre == "biblical")
 
 
 def test_a_seed_gives_the_same_page_in_every_process():
     script = (
-        "from heocr_tess.typesetting import catalogue, copytext, lines, pages\n"
-        f"setter = lines.Typesetter(copytext.Copy({PARAGRAPHS!r}), catalogue.Role.TEST)\n"
+        "from heocr_tess.typesetting import catalogue, corpus, lines, pages\n"
+        f"setter = lines.Typesetter(corpus.Corpus({PARAGRAPHS!r}), catalogue.FontSet.TEST)\n"
         "print([int(pages.typeset_page(setter, f'test {n}', 8).scan.sum()) for n in range(40)])"
     )
     first, second = (run(sys.executable, "-c", script, PYTHONHASHSEED=seed) for seed in "12")

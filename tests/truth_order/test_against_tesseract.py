@@ -13,8 +13,8 @@ from heocr_read.recognition import program
 from heocr_tess.training import lstmf
 from heocr_tess.training.job import Sample
 from heocr_tess.training.lstmeval import EvaluationSet
-from heocr_tess.typesetting.book import Design
-from heocr_tess.typesetting.catalogue import Role
+from heocr_tess.typesetting.book import BookDesign
+from heocr_tess.typesetting.catalogue import FontSet
 from heocr_tess.typesetting.compose import compose
 from truth_order import normalise
 
@@ -66,7 +66,12 @@ def test_plain_tesseract_prints_several_marks_and_the_joiner_in_our_order():
     text = normalise("וַיָּבֹ֣אוּ יְרוּשָׁלַ֖\u034fִם אֶל־הַמֶּ֑לֶךְ׃")
     model, printed = tesseract.find_model("heocr_print"), []
     for seed in range(6):
-        style = replace(Design.random(seed, Role.TRAIN).style, space=0.6, emphasised=0, lamed=1)
+        style = replace(
+            BookDesign.random(seed, FontSet.TRAIN).style,
+            space=0.6,
+            spaced_share=0,
+            lamed_ascender=1,
+        )
         line = ~compose(text, style, Random(0))[10:-8]
         printed.append(program.page_text(np.pad(np.vstack([line] * 3), 30, "maximum"), model))
     words = [word for page in printed for word in page.split()]

@@ -23,15 +23,17 @@ _GUTTER_WEIGHT, _GUTTER_REACH = 7, 8
 class Examples:
     """An endless supply. Each example is the input, the band, the channels and their weights."""
 
-    def __init__(self, setter: Typesetter, seed: str) -> None:
-        self._setter, self._seed, self._rng = setter, seed, Random(seed)
+    def __init__(self, typesetter: Typesetter, seed: str) -> None:
+        self._typesetter, self._seed, self._rng = typesetter, seed, Random(seed)
         self._pool: deque[tuple[TypesetPage, tuple[float, float]]] = deque(maxlen=_POOL)
         self._drawn = 0
 
     def draw(self, height: int, width: int) -> tuple[np.ndarray, ...]:
         rng = self._rng
         if self._drawn % _CROPS_A_PAGE == 0 or len(self._pool) < _POOL // 5:
-            page = typeset_page(self._setter, f"{self._seed} {self._drawn}", rng.uniform(10, 15))
+            page = typeset_page(
+                self._typesetter, f"{self._seed} {self._drawn}", rng.uniform(10, 15)
+            )
             self._pool.append((page, maps.levels(page.scan)))
         self._drawn += 1
         page, (paper, contrast) = rng.choice(self._pool)
@@ -61,9 +63,9 @@ class Examples:
         rng, size = self._rng, np.array(page.scan.shape[::-1])
         centre = size * (rng.random(), rng.random())
         if page.lines and rng.random() < 0.7:
-            heads = [n for n, line in enumerate(page.lines) if line.anywhere]
+            heads = [n for n, line in enumerate(page.lines) if line.unordered]
             line = rng.choice(heads if heads and rng.random() < 0.45 else range(len(page.lines)))
-            end = page.middles[line, rng.choice((0, -1))]
+            end = page.centrelines[line, rng.choice((0, -1))]
             centre = end + extent * (rng.uniform(-0.4, 0.4), rng.uniform(-0.4, 0.4))
         edge = np.minimum(0.43 * extent, size / 2)
         return np.clip(centre, edge, size - edge)
@@ -94,7 +96,10 @@ def _targets(
     band, legible = np.zeros(shape, np.float32), np.ones(shape, np.float32)
     channels, weights = np.zeros((2, len(Channel), *half), np.float32)
     sizes = np.array([line.size for line in page.lines])
-    cores, bodies = bands(page.middles, BAND * sizes, 1), bands(page.middles, 0.8 * sizes, 2)
+    cores, bodies = (
+        bands(page.centrelines, BAND * sizes, 1),
+        bands(page.centrelines, 0.8 * sizes, 2),
+    )
     in_view = ((cores.max(axis=1) > 0) & (cores.min(axis=1) >> _SUBPIXEL < shape[::-1])).all(axis=1)
     for number in np.flatnonzero(in_view):
         line, body = page.lines[number], bodies[number]
@@ -110,10 +115,10 @@ def _targets(
         fill(weights[Channel.SIZE], body, 1)
     if not sideways:
         for polygon in placed(
-            np.concatenate([page.columns[:, 0], page.columns[:, 1, ::-1]], axis=1), 2
+            np.concatenate([page.column_links[:, 0], page.column_links[:, 1, ::-1]], axis=1), 2
         ):
             fill(channels[Channel.COLUMN], polygon, 1)
-        for polygon in bands(page.rows, 0.8 * np.array(page.row_sizes), 2):
+        for polygon in bands(page.row_links, 0.8 * np.array(page.row_link_sizes), 2):
             fill(channels[Channel.ROW], polygon, 1)
     on_lines = weights[Channel.SIZE]
     # The column map is read only between lines, and there a break is rare and matters most.

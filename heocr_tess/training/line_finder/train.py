@@ -27,7 +27,7 @@ _RATE, _WARM_UP, _SAVE_EVERY = 0.003, 100, 500
 _SIZE_WEIGHT = 3
 
 
-def train(setter: Typesetter, path: Path, steps: int = STEPS) -> None:
+def train(typesetter: Typesetter, path: Path, steps: int = STEPS) -> None:
     """Writes the .onnx file at `path`. Until then, its state is kept beside it to resume from."""
     torch.manual_seed(0)
     network, state_file = LineFinder(), path.with_suffix(".state.pt")
@@ -47,7 +47,7 @@ def train(setter: Typesetter, path: Path, steps: int = STEPS) -> None:
         done, *states = torch.load(state_file)
         for part, state in zip(parts, states, strict=True):
             part.load_state_dict(state)
-    examples, losses = Examples(setter, f"finder {done}"), []
+    examples, losses = Examples(typesetter, f"finder {done}"), []
     with machine("auto") as here, progress("Training", steps, "step", done) as bar:
         set_up_worker()
         for step in range(done + 1, steps + 1):

@@ -8,11 +8,11 @@ from random import Random
 import numpy as np
 
 from heocr_base.images import Pixels
-from heocr_tess.typesetting import insertions
-from heocr_tess.typesetting.catalogue import Role
+from heocr_tess.typesetting import random_text
+from heocr_tess.typesetting.catalogue import FontSet
 from heocr_tess.typesetting.lines import Typesetter
 from heocr_tess.typesetting.pages import display, pictures, prose, scanning
-from heocr_tess.typesetting.pages.sheet import Area, SetLine, Sheet
+from heocr_tess.typesetting.pages.sheet import Area, Sheet, TypesetLine
 
 Layout = Callable[[Sheet, Area], float]
 _POINTS = 14  # Along each line, enough to follow its curl.
@@ -23,15 +23,17 @@ class TypesetPage:
     """A scan and its lines in reading order. Each curve is rows of x and y, from the left."""
 
     scan: Pixels
-    lines: list[SetLine]  # Their coordinates are from before the page was bent.
-    middles: np.ndarray  # The curve through the middle of each line.
-    columns: np.ndarray  # Pairs of curves: the shared parts of two successive lines of a column.
-    rows: np.ndarray  # Curves across the gaps between successive cells of a row.
-    row_sizes: list[float]
+    lines: list[TypesetLine]  # Their coordinates are from before the page was bent.
+    centrelines: np.ndarray  # The curve through the middle of each line.
+    column_links: (
+        np.ndarray
+    )  # Pairs of curves: the shared parts of two successive lines of a column.
+    row_links: np.ndarray  # Curves across the gaps between successive cells of a row.
+    row_link_sizes: list[float]
     size: float  # The height of a letter of the body type.
 
 
-def typeset_page(setter: Typesetter, seed: str, size: float = 12) -> TypesetPage:
+def typeset_page(typesetter: Typesetter, seed: str, size: float = 12) -> TypesetPage:
     """The same seed gives the same page. `size` is the height of a body letter, in pixels."""
     rng = Random(f"page {seed}")
     english, leaves = rng.random() < 0.09, rng.choice((1, 1, 1, 1, 2))
@@ -42,9 +44,13 @@ def typeset_page(setter: Typesetter, seed: str, size: float = 12) -> TypesetPage
         round(height + 2 * margin + 4 * size),
         round(leaves * width + (leaves - 1) * gutter + 2 * margin),
     )
-    salt = "english" if english else rng.choice(("none", "none", "none", "none", "digits", "latin"))
-    setter = replace(setter, salt=salt, pointing="plain" if english else setter.pointing)
-    sheet = Sheet(np.zeros(shape, np.uint8), setter, size, rng, english)
+    insertions = (
+        "english" if english else rng.choice(("none", "none", "none", "none", "digits", "latin"))
+    )
+    typesetter = replace(
+        typesetter, insertions=insertions, pointing="plain" if english else typesetter.pointing
+    )
+    sheet = Sheet(np.zeros(shape, np.uint8), typesetter, size, rng, english)
     for leaf in range(leaves):
         right, top = shape[1] - margin - leaf * (width + gutter), margin + size * rng.uniform(1, 3)
         _fill_leaf(sheet, Area(right - width, top, right, top + height))
@@ -64,7 +70,7 @@ def typeset_page(setter: Typesetter, seed: str, size: float = 12) -> TypesetPage
     spine = shape[1] * (0.5 if leaves == 2 else rng.choice((0, 1)))
     shift = scanning.bending(shape, size, spine, rng)
     scanning.add_page_edges(sheet.ink, verso, margin, size, rng)
-    scan = scanning.scanned_page(scanning.bent(sheet.ink, shift), verso, size, spine, rng)
+    scan = scanning.simulate_page_scan(scanning.bent(sheet.ink, shift), verso, size, spine, rng)
     return _with_truth(scan, sheet, shift)
 
 
@@ -76,15 +82,15 @@ def _with_truth(scan: Pixels, sheet: Sheet, shift: scanning.Shift) -> TypesetPag
 
     shared, gaps, gap_sizes = [], [], []
     for line in sheet.lines:
-        if (above := line.under) and max(line.left, above.left) < min(line.right, above.right):
+        if (above := line.line_above) and max(line.left, above.left) < min(line.right, above.right):
             span = max(line.left, above.left), min(line.right, above.right)
             shared += [(*span, above.middle), (*span, line.middle)]
-        if before := line.beside:
+        if before := line.previous_cell:
             gaps.append((min(line.right, before.right), max(line.left, before.left), line.middle))
             gap_sizes.append(line.size)
-    middles = curves([(line.left, line.right, line.middle) for line in sheet.lines])
+    centrelines = curves([(line.left, line.right, line.middle) for line in sheet.lines])
     columns = curves(shared).reshape(-1, 2, _POINTS, 2)
-    return TypesetPage(scan, sheet.lines, middles, columns, curves(gaps), gap_sizes, sheet.size)
+    return TypesetPage(scan, sheet.lines, centrelines, columns, curves(gaps), gap_sizes, sheet.size)
 
 
 def _fill_leaf(sheet: Sheet, area: Area) -> None:
@@ -106,7 +112,7 @@ def _fill_leaf(sheet: Sheet, area: Area) -> None:
         )
     if sheet.happens(0.35) and y < area.bottom - 2 * size:
         top = rng.choice((y + 1.5 * size, area.bottom - size))
-        number = sheet.body.set(insertions.lone_sign(rng), 1)
+        number = sheet.body.set(random_text.lone_sign(rng), 1)
         sheet.line(
             sheet.body,
             [number],
@@ -121,7 +127,8 @@ def _stack(sheet: Sheet, area: Area) -> float:
     rng, size, y = sheet.rng, sheet.size, area.top
     layouts = {
         layout: weight
-        for layout, weight, narrowest in _LAYOUTS + _HELD_OUT * (sheet.setter.role == Role.TEST)
+        for layout, weight, narrowest in _LAYOUTS
+        + _HELD_OUT * (sheet.typesetter.font_set == FontSet.TEST)
         if area.width > narrowest * size
     }
     while y + 3 * size < area.bottom:
@@ -146,9 +153,9 @@ def _short_columns(sheet: Sheet, area: Area) -> float:
 def _other_type(sheet: Sheet, area: Area) -> float:
     """A quotation or an introduction, in its own type and often indented."""
     inset = area.width * sheet.rng.choice((0, 0.06, 0.12))
-    type_ = sheet.type(sheet.rng.uniform(0.6, 1.4))
+    font = sheet.font(sheet.rng.uniform(0.6, 1.4))
     return prose.paragraphs(
-        sheet, area._replace(left=area.left + inset, right=area.right - inset), type_
+        sheet, area._replace(left=area.left + inset, right=area.right - inset), font
     )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from heocr_base import images
 from heocr_base.images import Pixels
 from heocr_tess.typesetting import clutter
-from heocr_tess.typesetting.faces import BODY
+from heocr_tess.typesetting.faces import LETTER_HEIGHT
 from heocr_tess.typesetting.glyphs import stamp
 from heocr_tess.typesetting.pages.sheet import Area, Sheet
 from heocr_tess.typesetting.wear import noise
@@ -111,13 +111,20 @@ def ornament(sheet: Sheet, area: Area) -> float:
 def handwriting(sheet: Sheet, area: Area) -> None:
     """A reader's note in pen or pencil, of a few rows."""
     rng = sheet.rng
-    scale, darkest = sheet.size / BODY * rng.uniform(0.7, 1.8), rng.choice((90, 140, 200, 255))
-    note = np.zeros(
-        (BODY * rng.randint(2, 9), max(BODY, min(900, round(area.width / scale)))), np.uint8
+    scale, darkest = (
+        sheet.size / LETTER_HEIGHT * rng.uniform(0.7, 1.8),
+        rng.choice((90, 140, 200, 255)),
     )
-    for top in range(0, len(note) - BODY, 2 * BODY):
+    note = np.zeros(
+        (
+            LETTER_HEIGHT * rng.randint(2, 9),
+            max(LETTER_HEIGHT, min(900, round(area.width / scale))),
+        ),
+        np.uint8,
+    )
+    for top in range(0, len(note) - LETTER_HEIGHT, 2 * LETTER_HEIGHT):
         for _ in range(2):
-            clutter.scribble(note[top : top + 2 * BODY], rng, darkest)
+            clutter.scribble(note[top : top + 2 * LETTER_HEIGHT], rng, darkest)
     stamp(
         sheet.ink,
         images.scaled(note, scale),

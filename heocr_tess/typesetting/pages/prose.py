@@ -8,58 +8,60 @@ from functools import partial
 
 import numpy as np
 
-from heocr_tess.typesetting import insertions
+from heocr_tess.typesetting import random_text
 from heocr_tess.typesetting.pages import pictures
-from heocr_tess.typesetting.pages.sheet import Align, Area, SetLine, Sheet, Type, Word
+from heocr_tess.typesetting.pages.sheet import Align, Area, Font, Sheet, TypesetLine, Word
 from truth_order import strip_marks
 
 Span = Callable[[float], tuple[float, float]]
 
 
 def paragraphs(
-    sheet: Sheet, area: Area, type_: Type | None = None, span: Span | None = None
+    sheet: Sheet, area: Area, font: Font | None = None, span: Span | None = None
 ) -> float:
     """Paragraphs in one printer's manner. `span` gives the text's edges at each row."""
-    rng, type_ = sheet.rng, type_ or sheet.body
-    size, ragged = type_.size, sheet.happens(0.45 if sheet.mirrored else 0.02 if span else 0.15)
+    rng, font = sheet.rng, font or sheet.body
+    size, ragged = font.size, sheet.happens(0.45 if sheet.mirrored else 0.02 if span else 0.15)
     ending: Align = "centre" if sheet.happens(0.35) and not ragged else "start"
     indent = size * rng.choice((0, 1.5, 2.5, 4, -2, -3)) * (area.width > 16 * size)
     opening, ends = rng.choice((0, 0, 0, 1.2, 1.35, 1.5, 1.7, 2.6)), rng.choice((0.03, 0.1, 0.3))
     y, row, window = area.top + size / 2, rng.choice((0, 2)), 0.0
     spacing = size * rng.choice((0, 0, 0, 0.5, 1.2))
-    above: SetLine | None = None
+    above: TypesetLine | None = None
     while y + size / 2 < area.bottom:
         left, right = span(y) if span else (area.left, area.right)
         right -= max(0, indent * (1 if row == 0 else -1)) + window * (row == 1)
         first, initial = [], None
         if row == 0 and opening and right - left > 18 * size:
             if opening > 2:  # It stands beside two lines.
-                large = type_.resized(min(opening * size, type_.pitch + size))
-                initial = sheet.line(large, [large.word()], (left, right), y + type_.pitch / 2)
+                large = font.resized(min(opening * size, font.pitch + size))
+                initial = sheet.line(large, [large.word()], (left, right), y + font.pitch / 2)
                 window = right - initial.left + 0.7 * size
                 right = max(left + 3 * size, right - window)
             else:
                 drop = rng.choice((-1, 1)) * (opening - 1) / 2
                 first = [
-                    type_.set(type_.word().text, opening, drop) for _ in range(rng.randint(1, 2))
+                    font.set(font.word().text, opening, drop) for _ in range(rng.randint(1, 2))
                 ]
-                window = sum(word.width + type_.space for word in first)
+                window = sum(word.width + font.space for word in first)
         is_last = row > 0 and sheet.happens(ends)
-        room = (right - left - sum(word.width + type_.space for word in first)) * (
+        room = (right - left - sum(word.width + font.space for word in first)) * (
             rng.uniform(0.05, 0.85) if is_last else rng.choice((1, 1, 1, 1, 0.92, 0.85))
         )
         align = ending if is_last else "start" if ragged else "justify"
-        words = first + type_.words(room)
-        above = sheet.line(type_, words, (left, right), y, align, under=above, beside=initial)
-        y, row = y + type_.pitch, 0 if is_last else row + 1
+        words = first + font.words(room)
+        above = sheet.line(
+            font, words, (left, right), y, align, line_above=above, previous_cell=initial
+        )
+        y, row = y + font.pitch, 0 if is_last else row + 1
         window *= not is_last
         y += is_last * spacing * rng.random()
     if above and ending == "centre" and not span and sheet.happens(0.4):
         sheet.line(
-            type_, [type_.word()], (area.left, area.right), y, "end", under=above
+            font, [font.word()], (area.left, area.right), y, "end", line_above=above
         )  # A catchword.
-        y += type_.pitch
-    return y - type_.pitch + size
+        y += font.pitch
+    return y - font.pitch + size
 
 
 def columns(sheet: Sheet, area: Area, fill: Callable[[Sheet, Area], float] | None = None) -> float:
@@ -74,8 +76,8 @@ def columns(sheet: Sheet, area: Area, fill: Callable[[Sheet, Area], float] | Non
         column = Area(left, area.top + uneven * rng.uniform(0, 1) * sheet.size, right, area.bottom)
         if number and sheet.happens(0.2):
             column = column._replace(bottom=rng.uniform(area.top, area.bottom))
-        type_ = sheet.type(rng.uniform(0.7, 1.2)) if uneven and number and not fill else None
-        bottom = max(bottom, fill(sheet, column) if fill else paragraphs(sheet, column, type_))
+        font = sheet.font(rng.uniform(0.7, 1.2)) if uneven and number and not fill else None
+        bottom = max(bottom, fill(sheet, column) if fill else paragraphs(sheet, column, font))
         if ruled and number:
             pictures.rule(sheet, (right + gutter / 2, area.top), (right + gutter / 2, area.bottom))
         right = left - gutter
@@ -104,12 +106,10 @@ def commentaries(sheet: Sheet, area: Area) -> float:
     bottoms, starts = [], []
     for side in (1, 0):
         starts.append(len(sheet.lines))
-        type_ = (
-            notes if side or sheet.happens(0.6) else notes.resized(size * rng.uniform(0.85, 1.1))
-        )
+        font = notes if side or sheet.happens(0.6) else notes.resized(size * rng.uniform(0.85, 1.1))
         own = area._replace(bottom=min(stops, area.bottom)) if side == short else area
         span = partial(_beside, area, side, edge)
-        bottoms.append(paragraphs(sheet, own, type_, span))
+        bottoms.append(paragraphs(sheet, own, font, span))
     starts.append(len(sheet.lines))
     text = Area(
         inner[0] + gutter / 2,
@@ -117,10 +117,10 @@ def commentaries(sheet: Sheet, area: Area) -> float:
         inner[1] - gutter / 2,
         min(closes, area.bottom),
     )
-    bottoms.append(paragraphs(sheet, text, sheet.type(rng.uniform(1, 1.6))))
+    bottoms.append(paragraphs(sheet, text, sheet.font(rng.uniform(1, 1.6))))
     for start in starts:
         for line in sheet.lines[start : start + 1]:
-            line.anywhere = True
+            line.unordered = True
     return max(bottoms)
 
 
@@ -133,7 +133,7 @@ def _beside(
 def with_margin_notes(sheet: Sheet, area: Area) -> float:
     """A text, or commentaries, with small notes in one margin or both."""
     rng, size = sheet.rng, sheet.size
-    type_, gutter = sheet.type(rng.uniform(0.58, 0.9)), size * rng.uniform(0.7, 2.2)
+    font, gutter = sheet.font(rng.uniform(0.58, 0.9)), size * rng.uniform(0.7, 2.2)
     width = min(area.width / 6, size * rng.uniform(4, 10))
     on_left, on_right = rng.choice(((1, 0), (0, 1), (1, 1)))
     body = area._replace(
@@ -147,14 +147,14 @@ def with_margin_notes(sheet: Sheet, area: Area) -> float:
         while y + 2 * size < bottom:
             count, end = (
                 len(sheet.lines),
-                min(bottom, y + type_.pitch * rng.choice((1, 2, 3, 3, 6, 14))),
+                min(bottom, y + font.pitch * rng.choice((1, 2, 3, 3, 6, 14))),
             )
             y = (
-                paragraphs(sheet, Area(left, y, left + width, end), type_)
+                paragraphs(sheet, Area(left, y, left + width, end), font)
                 + rng.uniform(2, 16) * size
             )
             for line in sheet.lines[count : count + 1]:
-                line.anywhere = True
+                line.unordered = True
     return bottom
 
 
@@ -177,25 +177,27 @@ def round_a_picture(sheet: Sheet, area: Area) -> float:
 def footnotes(sheet: Sheet, area: Area) -> float:
     """Numbered notes in small type, often under a short rule."""
     rng, y, above = sheet.rng, area.top, None
-    type_ = sheet.type(rng.uniform(0.45, 0.88))
+    font = sheet.font(rng.uniform(0.45, 0.88))
     if sheet.happens(0.6):
         pictures.rule(sheet, (area.right - area.width * rng.choice((0.25, 1)), y), (area.right, y))
         y += sheet.size
-    while y + type_.size < area.bottom:
-        number = [type_.set(insertions.list_number(rng))] * sheet.happens(0.6)
-        words = number + type_.words((area.width - 4 * type_.size) * rng.choice((1, 1, 0.7, 0.3)))
-        above = sheet.line(type_, words, (area.left, area.right), y + type_.size / 2, under=above)
-        y += type_.pitch
+    while y + font.size < area.bottom:
+        number = [font.set(random_text.list_number(rng))] * sheet.happens(0.6)
+        words = number + font.words((area.width - 4 * font.size) * rng.choice((1, 1, 0.7, 0.3)))
+        above = sheet.line(
+            font, words, (area.left, area.right), y + font.size / 2, line_above=above
+        )
+        y += font.pitch
     return y
 
 
 def typewritten(sheet: Sheet, area: Area) -> float:
     """Letters on a grid, so that spaces line up from row to row as a gutter would."""
     rng, y, above = sheet.rng, area.top + sheet.size / 2, None
-    type_, cell = sheet.body.resized(sheet.size), sheet.size * rng.uniform(0.95, 1.4)
-    type_.space, pitch = 0, sheet.size * rng.uniform(1.9, 4)
+    font, cell = sheet.body.resized(sheet.size), sheet.size * rng.uniform(0.95, 1.4)
+    font.space, pitch = 0, sheet.size * rng.uniform(1.9, 4)
     texts = [strip_marks(sheet.body.word().text) for _ in range(25)]
-    keys = {key: _in_cell(type_.set(key), round(cell)) for key in sorted(set("".join(texts)))}
+    keys = {key: _in_cell(font.set(key), round(cell)) for key in sorted(set("".join(texts)))}
     keys[" "] = Word(" ", np.zeros((1, round(cell)), np.uint8), 0)
     while y < area.bottom:
         text = rng.choice(texts)
@@ -203,7 +205,7 @@ def typewritten(sheet: Sheet, area: Area) -> float:
             longer = text + " " * rng.choice((1, 1, 1, 1, 2)) + rng.choice(texts)
             text = longer if len(longer) * round(cell) < area.width else text
         above = sheet.line(
-            type_, [keys[key] for key in text], (area.left, area.right), y, under=above
+            font, [keys[key] for key in text], (area.left, area.right), y, line_above=above
         )
         above.text, y = " ".join(text.split()), y + pitch
         above.left, above.right = above.left + 0.12 * cell, above.right - 0.12 * cell

@@ -82,7 +82,9 @@ def add_page_edges(ink: Pixels, facing: Pixels, margin: float, size: float, rng:
                 )
 
 
-def scanned_page(ink: Pixels, verso: Pixels, size: float, spine: float, rng: Random) -> Pixels:
+def simulate_page_scan(
+    ink: Pixels, verso: Pixels, size: float, spine: float, rng: Random
+) -> Pixels:
     """Ink in, a grey scan out: with show-through, dirt, uneven light, blur and grain."""
     shape, happens = ink.shape, lambda share: rng.random() < share
 

@@ -11,10 +11,10 @@ import numpy as np
 from heocr_base import images
 from heocr_base.images import Pixels
 from heocr_tess.typesetting.compose import BASELINE, MARGIN, can_set, compose
-from heocr_tess.typesetting.faces import BODY
+from heocr_tess.typesetting.faces import LETTER_HEIGHT
 from heocr_tess.typesetting.glyphs import stamp
 from heocr_tess.typesetting.lines import Typesetter
-from heocr_tess.typesetting.wear import Wear, printed
+from heocr_tess.typesetting.wear import Wear, simulate_print
 
 Align = Literal["start", "centre", "end", "justify"]
 _WORDS_COMPOSED = 44  # For each type. Later words repeat them, which is ten times quicker.
@@ -42,32 +42,32 @@ class Word(NamedTuple):
 
 
 @dataclass
-class SetLine:
+class TypesetLine:
     text: str
     left: float
     right: float
     middle: float
     size: float  # The height of a letter.
-    under: "SetLine | None" = None  # The line above it in the same column.
-    beside: "SetLine | None" = None  # The cell before it in the same row.
-    anywhere: bool = False  # It opens a note or commentary, which has no one place in the order.
+    line_above: "TypesetLine | None" = None  # The line above it in the same column.
+    previous_cell: "TypesetLine | None" = None  # The cell before it in the same row.
+    unordered: bool = False  # It opens a note or commentary, which has no one place in the order.
 
 
-class Type:
+class Font:
     """One face in one size, and a supply of words set in it."""
 
-    def __init__(self, setter: Typesetter, size: float, rng: Random, *, mirrored: bool) -> None:
-        genre, pointing, salt, style = setter.choose(rng)
+    def __init__(self, typesetter: Typesetter, size: float, rng: Random, *, mirrored: bool) -> None:
+        genre, pointing, insertions, style = typesetter.draw_choices(rng)
         self.size, self._rng, self._mirrored = size, rng, mirrored
-        self._style = replace(style, wide_gaps=0, mixed=style.mixed / 10)
-        self._wear = Wear.random(rng, rng.choice((0.2, 0.8, 1))).sparing(3)
-        stretch = setter.copy.words(rng, genre, pointing, salt)
+        self._style = replace(style, wide_gaps=0, second_face_share=style.second_face_share / 10)
+        self._wear = Wear.random(rng, rng.choice((0.2, 0.8, 1))).limited_for_stroke(3)
+        stretch = typesetter.corpus.words(rng, genre, pointing, insertions)
         self._texts = (word for word in stretch if can_set(word, self._style))
         self._words: list[Word] = []
         pointed = pointing in ("pointed", "accented")
         tightest = 1.9 if pointed else 1.3 if genre == "rabbinic" else 1.5
         self.pitch = size * rng.triangular(tightest, tightest + 1.3, tightest + 0.15)
-        self.space = size * (max(0.2, style.space) + style.emphasised * style.emphasis)
+        self.space = size * (max(0.2, style.space) + style.spaced_share * style.letter_spacing)
 
     def word(self) -> Word:
         if len(self._words) < _WORDS_COMPOSED:
@@ -94,12 +94,14 @@ class Type:
         clean = compose(text, self._style, self._rng)
         inked = np.flatnonzero(clean.any(axis=0))
         clean = clean[:, inked[0] : inked[-1] + 1] if len(inked) else clean[:, :MARGIN]
-        factor = scale * self.size / BODY
-        ink = (255 * images.scaled(printed(clean, self._wear, self._rng), factor)).clip(0, 255)
-        middle = (BASELINE - BODY / 2) * len(ink) / len(clean) - drop * self.size
+        factor = scale * self.size / LETTER_HEIGHT
+        ink = (255 * images.scaled(simulate_print(clean, self._wear, self._rng), factor)).clip(
+            0, 255
+        )
+        middle = (BASELINE - LETTER_HEIGHT / 2) * len(ink) / len(clean) - drop * self.size
         return Word(text, ink.astype(np.uint8)[:, :: -1 if self._mirrored else 1], middle)
 
-    def resized(self, size: float) -> "Type":
+    def resized(self, size: float) -> "Font":
         other = copy(self)
         other.size, other._words = size, []
         other.pitch, other.space = (x * size / self.size for x in (self.pitch, self.space))
@@ -111,41 +113,41 @@ class Sheet:
     """An English page is set in mirrored words and then flipped, so layouts know one direction."""
 
     ink: Pixels
-    setter: Typesetter
+    typesetter: Typesetter
     size: float  # Of the body type, in pixels.
     rng: Random
     mirrored: bool = False
-    lines: list[SetLine] = field(default_factory=list)  # In reading order.
+    lines: list[TypesetLine] = field(default_factory=list)  # In reading order.
 
     def __post_init__(self) -> None:
-        self.body = self.type(1)
+        self.body = self.font(1)
 
-    def type(self, scale: float) -> Type:
+    def font(self, scale: float) -> Font:
         """Another face, `scale` times the body's size."""
-        return Type(self.setter, scale * self.size, self.rng, mirrored=self.mirrored)
+        return Font(self.typesetter, scale * self.size, self.rng, mirrored=self.mirrored)
 
-    def pointed_type(self) -> Type:
-        setter = replace(self.setter, pointing="pointed")
-        return Type(setter, self.size, self.rng, mirrored=self.mirrored)
+    def pointed_font(self) -> Font:
+        typesetter = replace(self.typesetter, pointing="pointed")
+        return Font(typesetter, self.size, self.rng, mirrored=self.mirrored)
 
     def happens(self, share: float) -> bool:
         return self.rng.random() < share
 
     def line(
         self,
-        type_: Type,
+        font: Font,
         words: Sequence[Word],
         span: tuple[float, float],
         middle: float,
         align: Align = "start",
         *,
-        under: SetLine | None = None,
-        beside: SetLine | None = None,
-    ) -> SetLine:
+        line_above: TypesetLine | None = None,
+        previous_cell: TypesetLine | None = None,
+    ) -> TypesetLine:
         """Sets the words between the two edges of `span`, and records the line."""
-        gaps = np.full(len(words) - 1, type_.space)
+        gaps = np.full(len(words) - 1, font.space)
         slack = span[1] - span[0] - sum(word.width for word in words) - gaps.sum()
-        if align == "justify" and len(gaps) and slack / len(gaps) < 3.5 * type_.size:
+        if align == "justify" and len(gaps) and slack / len(gaps) < 3.5 * font.size:
             # A compositor puts more of the slack after a stop.
             shares = [self.rng.uniform(0.6, 1.4) * (1 + (w.text[-1] in ".:·")) for w in words[:-1]]
             gaps, slack = gaps + slack * np.divide(shares, sum(shares)), 0
@@ -154,5 +156,5 @@ class Sheet:
             x -= gap + word.width
             stamp(self.ink, word.ink, round(x), round(middle - word.middle))
         text = " ".join(word.text for word in words)
-        self.lines.append(SetLine(text, x, right, middle, type_.size, under, beside))
+        self.lines.append(TypesetLine(text, x, right, middle, font.size, line_above, previous_cell))
         return self.lines[-1]

@@ -16,7 +16,7 @@ from heocr_tess.training.engines.pytorch.scorer import scoring
 from heocr_tess.training.engines.pytorch.state import State
 from heocr_tess.training.job import START, Checkpoint, Job
 from heocr_tess.training.settings import BASE
-from heocr_tess.typesetting.copytext import SPECIMEN, Copy
+from heocr_tess.typesetting.corpus import SPECIMEN, Corpus
 from heocr_tess.typesetting.lines import Typesetter
 from truth_order import VOWELS
 
@@ -105,11 +105,13 @@ def feed_for(job: Job, batch: int) -> Feed:
     typesetter = None
     if replay or not job.train:
         labels = job.train[:: 1 + len(job.train) // _REPLAYED_LABELS]
-        copy = job.typeset or Copy([SPECIMEN.read_text("utf-8"), *(line.text for line in labels)])
+        corpus = job.typeset or Corpus(
+            [SPECIMEN.read_text("utf-8"), *(line.text for line in labels)]
+        )
         alphabet = job.start.alphabet
         pointing = "plain" if alphabet.missing(VOWELS) else None
         fonts = tuple(map(Path, job.settings.fonts))
         typesetter = Typesetter(
-            copy, pointing=pointing, characters=alphabet.characters(), fonts=fonts
+            corpus, pointing=pointing, characters=alphabet.characters(), fonts=fonts
         )
     return Feed(job.start, job.train, typesetter, batch, replay, job.settings.seed)

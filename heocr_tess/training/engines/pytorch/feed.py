@@ -66,7 +66,9 @@ class Feed:
         else:
             assert self._typesetter
             blank = rng.random() < _BLANKS
-            line, text = (self._typesetter.blank if blank else self._typesetter.line)(seed, aspect)
+            line, text = (self._typesetter.textless_line if blank else self._typesetter.line)(
+                seed, aspect
+            )
         pixels = network_input(line, height)
         if rng.random() < 0.6:  # As an int8 model sees it, so that both kinds read alike.
             np.clip(pixels, -1, 1, out=pixels)

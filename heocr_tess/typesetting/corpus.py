@@ -9,7 +9,7 @@ from typing import Literal, get_args
 import regex
 
 from heocr_base.errors import InputError
-from heocr_tess.typesetting import insertions, pointing
+from heocr_tess.typesetting import pointing, random_text
 from heocr_tess.typesetting.compose import CHARACTERS, LATIN
 from truth_order import (
     LETTERS,
@@ -50,7 +50,7 @@ def genre_of(work: str) -> Genre:
     return "rabbinic" if sample.count(":") + abbreviations > sample.count(",") else "modern"
 
 
-class Copy:
+class Corpus:
     """Words in their running order, by genre, and the plain apart from the pointed."""
 
     def __init__(self, texts: Iterable[str]) -> None:
@@ -73,11 +73,11 @@ class Copy:
     def __iter__(self) -> Iterator[str]:
         return chain.from_iterable(self.pools.values())
 
-    def words(self, rng: Random, genre: Genre, marks: str, salt: str) -> Iterator[str]:
+    def words(self, rng: Random, genre: Genre, marks: str, insertions: str) -> Iterator[str]:
         """Words without end.
 
         `marks` is plain, partial, pointed or accented; those that the text lacks are invented.
-        `salt` is what is mixed in: none, digits or latin; or english, for a line of it.
+        `insertions` is what is mixed in: none, digits or latin; or english, for a line of it.
         """
         pool = self._pool(genre, rng.random() < _FROM_POINTED[marks] and genre != "yiddish")
         position, maqaf = rng.randrange(len(pool)), rng.random() < 0.7
@@ -87,25 +87,25 @@ class Copy:
                 position = rng.randrange(len(pool))
         nonsense = rng.choice((0, 0, 0.05, 0.3))  # So that shapes count for more than spelling.
         raised_stops = genre == "rabbinic" and rng.random() < 0.5
-        point = pointing.pointer(genre == "yiddish", marks, rng)
-        english, until_salt = insertions.english_words(rng), rng.randrange(3)
-        if salt == "digits" and rng.random() < 0.35:
-            yield insertions.list_number(rng)
+        point = pointing.pointing_function(genre == "yiddish", marks, rng)
+        english, until_insertion = random_text.english_words(rng), rng.randrange(3)
+        if insertions == "digits" and rng.random() < 0.35:
+            yield random_text.list_number(rng)
         while True:
-            if salt == "english" and rng.random() < 0.96:
+            if insertions == "english" and rng.random() < 0.96:
                 yield next(english)
                 continue
-            if salt in ("digits", "latin") and until_salt == 0:
-                insert = insertions.latin_phrase if salt == "latin" else insertions.number
+            if insertions in ("digits", "latin") and until_insertion == 0:
+                insert = random_text.latin_phrase if insertions == "latin" else random_text.number
                 yield from insert(rng).split()
-                until_salt = rng.randint(2, 8)
+                until_insertion = rng.randint(2, 8)
             word = pool[position % len(pool)]
-            position, until_salt = position + 1, until_salt - 1
-            word = point(insertions.nonsense_word(rng) if rng.random() < nonsense else word)
+            position, until_insertion = position + 1, until_insertion - 1
+            word = point(random_text.nonsense_word(rng) if rng.random() < nonsense else word)
             if marks == "accented":
                 yield from _as_verse(word, rng)
                 continue
-            word = insertions.punctuated(word.replace(SOF_PASUQ, ":"), rng, salt)
+            word = random_text.punctuated(word.replace(SOF_PASUQ, ":"), rng, insertions)
             if genre == "rabbinic":
                 yield from _as_commentary(word, rng, raised_stops)
             else:
@@ -127,7 +127,7 @@ def _as_verse(word: str, rng: Random) -> Iterator[str]:
         word += SOF_PASUQ
     yield word
     if word.endswith(SOF_PASUQ) and rng.random() < 0.75:
-        yield insertions.hebrew_numeral(rng) if rng.random() < 0.85 else str(rng.randint(1, 60))
+        yield random_text.hebrew_numeral(rng) if rng.random() < 0.85 else str(rng.randint(1, 60))
 
 
 def _as_commentary(word: str, rng: Random, raised_stops: bool) -> Iterator[str]:
@@ -137,5 +137,5 @@ def _as_commentary(word: str, rng: Random, raised_stops: bool) -> Iterator[str]:
     yield word[:-1] + RAISED_DOT if raised_stops and regex.search(r"[^.]\.$", word) else word
     if rng.random() < (0.3 if word.endswith(":") else 0.025):
         yield rng.choice(("{}", "{}", "({})", "({})", "{})", "[{}]")).format(
-            insertions.hebrew_numeral(rng)
+            random_text.hebrew_numeral(rng)
         )

@@ -58,15 +58,15 @@ def nonsense_word(rng: Random) -> str:
     return f"{word[:3]}'" if form < 0.35 else word + FINALS.get(last, last)
 
 
-def punctuated(word: str, rng: Random, salt: str) -> str:
-    if not strip_marks(word).isalpha() or rng.random() > (0.3 if salt == "digits" else 0.08):
+def punctuated(word: str, rng: Random, insertions: str) -> str:
+    if not strip_marks(word).isalpha() or rng.random() > (0.3 if insertions == "digits" else 0.08):
         return word
     forms = ['"{}', '{}"', '"{}"', '{}",', '{}".', '"{}",', '{}?"', 'ב"{}"', "({})", "({}", "{})"]
     forms += ["[{}]", "{}...", "{}!", "{}?", "{};", "{}:", "{}!...", "{}*)", "{}*", "'{}'", "{},–"]
     forms += ["{}–" + strip_marks(nonsense_word(rng)), "{}).", "{}?!", "{}'"]
     forms += [
         "{}" + f"{rng.randint(1, rng.choice((9, 40)))}{end}"
-        for end in ("", "", "", "", ")", ".", ",") * 4 * (salt == "digits")
+        for end in ("", "", "", "", ")", ".", ",") * 4 * (insertions == "digits")
     ]
     return rng.choice(forms).format(word)
 
