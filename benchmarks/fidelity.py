@@ -14,9 +14,9 @@ from heocr_read.model import Model
 from heocr_read.recognition import program
 from heocr_read.recognition.recogniser import Recogniser
 from heocr_tess.scoring.metrics import Errors
-from heocr_tess.training.engines.pytorch.machine import machine
+from heocr_tess.training.engines.pytorch.machine import use_machine
 from heocr_tess.training.engines.pytorch.network import Network
-from heocr_tess.training.engines.pytorch.scorer import scoring
+from heocr_tess.training.engines.pytorch.scorer import start_scorer
 from heocr_tess.training.lstmeval import EvaluationSet
 from heocr_tess.training.samples import LineChecker
 from truth_order import from_truth_order, normalise
@@ -34,11 +34,11 @@ def measure(folder: Path) -> Iterator[Figure]:
         ]
         ((_, theirs),) = EvaluationSet(samples, scratch, "lines").evaluate([path], path)
         ((_, again),) = EvaluationSet(samples[::-1], scratch, "reversed").evaluate([path], path)
-        with machine("float32") as here:
-            network = Network(model, here.device, here.precision)
-            with scoring(network, samples, here, scratch / "scratch") as scorer:
+        with use_machine("float32") as machine:
+            network = Network(model, machine.device, machine.precision)
+            with start_scorer(network, samples, machine, scratch / "scratch") as scorer:
                 ours = scorer.readings(network.weights())
-            twin = SameNoise(model, here.device, here.precision)
+            twin = SameNoise(model, machine.device, machine.precision)
             exact = [
                 twin.read(images.read_grey(Path(s.image)), n % HALF + 1)
                 for n, s in enumerate(samples)

@@ -10,17 +10,17 @@ from heocr_base import tesseract
 from heocr_base.parallel import cores
 from heocr_read.model import Model
 from heocr_tess.training.engines import lstmtraining
-from heocr_tess.training.engines.pytorch.engine import feed_for
-from heocr_tess.training.engines.pytorch.learner import learning
-from heocr_tess.training.engines.pytorch.machine import machine
+from heocr_tess.training.engines.pytorch.engine import loader_for
+from heocr_tess.training.engines.pytorch.learner import start_learner
+from heocr_tess.training.engines.pytorch.machine import use_machine
 from heocr_tess.training.engines.pytorch.network import Network
 from heocr_tess.training.engines.pytorch.optimiser import Optimiser
-from heocr_tess.training.engines.pytorch.scorer import scoring
+from heocr_tess.training.engines.pytorch.scorer import start_scorer
 from heocr_tess.training.job import START, Job
 from heocr_tess.training.lstmeval import EvaluationSet
-from heocr_tess.training.samples import LineChecker, learnable
+from heocr_tess.training.samples import LineChecker, characters_to_learn
 from heocr_tess.training.settings import Arm, TrainSettings
-from heocr_tess.training.start import able_to_write
+from heocr_tess.training.start import with_characters
 
 ITERATIONS = 10_000
 FLOORS = {"bfloat16": 10, "float32": 8}  # The first is measured only where it is the default.
@@ -35,8 +35,8 @@ def measure(folder: Path) -> Iterator[Figure]:
     folders = [book_lines(folder / name, *size) for name, size in sizes.items()]
     began, base = time.perf_counter(), Model.load(best_heb())
     train, select, test = (LineChecker(base, folder).read([lines]) for lines in folders)
-    start = able_to_write(base, learnable(train))
-    test = LineChecker(start, folder).writable(test, set(start.alphabet.codes))
+    start = with_characters(base, characters_to_learn(train))
+    test = LineChecker(start, folder).within_alphabet(test, set(start.alphabet.codes))
     job = Job(start, train, select, folder / "lstmtraining", TrainSettings(iterations=ITERATIONS))
     start.save(starter := job.folder / START)
     preparation, evaluation_set = time.perf_counter() - began, EvaluationSet(test, folder, "test")
@@ -54,16 +54,16 @@ def measure(folder: Path) -> Iterator[Figure]:
     peer_scoring = (time.perf_counter() - began) / len(finals)
     yield Figure("lstmtraining", peer_rate, "lines/s", f"{threaded:.1f} with all threads")
 
-    with machine("auto") as here:
-        precisions = sorted({str(here.precision).removeprefix("torch."), "float32"})
+    with use_machine("auto") as machine:
+        precisions = sorted({str(machine.precision).removeprefix("torch."), "float32"})
     for precision in precisions:
-        with machine(precision) as here:
-            network, feed = Network(start, here.device, here.precision), feed_for(job, 32)
+        with use_machine(precision) as machine:
+            network, loader = Network(start, machine.device, machine.precision), loader_for(job, 32)
             optimiser, began = Optimiser(network), time.perf_counter()
-            with learning(network, optimiser, feed, here) as learn:
+            with start_learner(network, optimiser, loader, machine) as learn:
                 for step in range(250):
                     learn(step, 0.01)
-            rate = 250 * feed.batch / (time.perf_counter() - began)
+            rate = 250 * loader.batch / (time.perf_counter() - began)
             yield Figure(
                 f"Training, augmented, {precision}",
                 rate / peer_rate,
@@ -71,7 +71,7 @@ def measure(folder: Path) -> Iterator[Figure]:
                 f"{rate:.0f} lines/s",
                 FLOORS[precision],
             )
-            with scoring(network, test, here, folder / "scratch") as scorer:
+            with start_scorer(network, test, machine, folder / "scratch") as scorer:
                 began = time.perf_counter()
                 for _ in range(3):
                     scorer.score(optimiser.averaged)

@@ -17,7 +17,7 @@ def model_files(name: str) -> list[str]:
     return [f"{name}.traineddata", f"int8/{name}.traineddata"]
 
 
-def other_request(
+def request_difference(
     last: RunRecord, name: str, settings: TrainSettings, base: Path, provenance: Provenance
 ) -> str | None:
     """Say how a request differs from the last run's, as far as shows without reading any lines."""
@@ -34,7 +34,7 @@ def other_request(
     return None
 
 
-def other_lines(last: RunRecord, inputs: Inputs, split: Parts) -> str | None:
+def lines_difference(last: RunRecord, inputs: Inputs, split: Parts) -> str | None:
     """Say so if the lines differ from the last run's in content, wherever they now are."""
 
     def content(inputs: Inputs, split: Parts) -> tuple[object, ...]:
@@ -45,6 +45,7 @@ def other_lines(last: RunRecord, inputs: Inputs, split: Parts) -> str | None:
 
 
 def refuse_to_replace(folder: Path, difference: str | None) -> None:
+    """Raise InputError if the request differs from the finished run in the folder."""
     if difference:
         raise InputError(
             f"{folder} holds a finished run with {difference}. Use another folder (--out or OUT=), "
@@ -52,7 +53,7 @@ def refuse_to_replace(folder: Path, difference: str | None) -> None:
         )
 
 
-def is_whole(folder: Path, record: RunRecord) -> bool:
+def is_complete(folder: Path, record: RunRecord) -> bool:
     """Whether a run's files are all there. Its report and card are the user's to edit."""
     ours = _ours(folder, record)
     return all(
@@ -61,7 +62,7 @@ def is_whole(folder: Path, record: RunRecord) -> bool:
     )
 
 
-def refuse_foreign(folder: Path, name: str, last: RunRecord | None) -> None:
+def refuse_to_overwrite(folder: Path, name: str, last: RunRecord | None) -> None:
     """Raise InputError if a run would replace a file that the last run's record does not list."""
     _ours(folder, last).check(folder / file for file in (*model_files(name), *report.FILES))
 
@@ -73,7 +74,7 @@ def publish(
 
     The record goes in before the files, so that wherever this is killed it lists what is there.
     """
-    refuse_foreign(folder, record.name, last)
+    refuse_to_overwrite(folder, record.name, last)
     if last:
         ours = _ours(folder, last, inputs)
         for file in (*model_files(last.name), *report.FILES, last.name + overlap.TEXT_SUFFIX):
@@ -84,6 +85,8 @@ def publish(
 
 
 def _ours(folder: Path, record: RunRecord | None, inputs: Iterable[Path] = ()) -> OutputFolder:
+    """Return the folder as one in which only the record's files, unchanged, may be replaced."""
+
     def is_listed(path: Path) -> bool:
         if not record:
             return False

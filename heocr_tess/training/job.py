@@ -16,18 +16,20 @@ START = "start.traineddata"  # In the job's folder: the base, as floats, with th
 
 @dataclass(frozen=True, slots=True)
 class Sample:
-    """A line that has passed every check. Its pixels stay on disk."""
+    """A labelled line that has passed every check. Its pixels stay on disk."""
 
-    image: str
-    text: str
-    aspect: float
+    image: str  # A path, as a string to save memory.
+    text: str  # In reading order.
+    aspect: float  # The image's width over its height.
     book: str
     page: str
 
 
 @dataclass(frozen=True)
 class Job:
-    start: Model
+    """What an engine needs to train. It keeps its working files in `folder`."""
+
+    start: Model  # The base, able to write every character of the labels.
     train: Sequence[Sample]
     select: Sequence[Sample]
     folder: Path
@@ -37,11 +39,14 @@ class Job:
 
 @dataclass(frozen=True)
 class Checkpoint:
-    arm: str
-    iteration: int
+    """A model saved during training, with its score on the selection lines once that is known."""
+
+    arm: str  # Which of the job's trainings it is from, or `settings.BASE` for the base.
+    iteration: int  # Lines learnt from, counting repeats.
     file: str  # Within the job's folder.
     score: Score | None = None
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> "Checkpoint":
+        """Rebuild a scored checkpoint from what `dataclasses.asdict` made of it."""
         return cls(record["arm"], record["iteration"], record["file"], Score(**record["score"]))

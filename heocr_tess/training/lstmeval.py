@@ -19,7 +19,7 @@ from truth_order import to_truth_order
 _BAD_LINE = re.compile(
     "Compute CTC targets failed|Encoding of string failed|not trainable|Deserialize"
 )
-_MAX_LINES_PER_FILE = 250
+_MAX_LINES_PER_FILE = 250  # About ten seconds of work, so that progress shows and cores share it.
 
 
 class EvaluationSet:
@@ -43,10 +43,12 @@ class EvaluationSet:
         results.close()
 
     def scores(self, models: Sequence[Path], starter: Path) -> list[Score]:
+        """Return each model's score."""
         return [score for score, _ in self.evaluate(models, starter)]
 
 
 def stop_on_bad_line(printed: str) -> None:
+    """Raise ToolError if this line of a tool's output says that it cannot use a sample."""
     if _BAD_LINE.search(printed):
         raise ToolError(f"Tesseract cannot use a line: {printed.strip()} Remove it and run again.")
 

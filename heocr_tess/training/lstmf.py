@@ -11,6 +11,7 @@ from truth_order import to_truth_order
 
 
 def write_lstmf(samples: Sequence[Sample], folder: Path, name: str, per_file: int) -> list[Path]:
+    """Pack the samples into folder/NAME-N.lstmf files, keeping any that exist, and list them."""
     groups = chunks(samples, per_file)
 
     def write(number: int) -> Path:
@@ -23,12 +24,14 @@ def write_lstmf(samples: Sequence[Sample], folder: Path, name: str, per_file: in
 
 
 def write_list(paths: Sequence[Path], listing: Path) -> Path:
-    """Tesseract splits it on line feeds alone, and knows no byte-order mark."""
+    """Write the list of .lstmf files that the training tools take, and return its path."""
+    # Tesseract splits it on line feeds alone, and knows no byte-order mark.
     files.write(listing, b"".join(bytes(path.absolute()) + b"\n" for path in paths))
     return listing
 
 
 def _line(sample: Sample) -> bytes:
+    """Serialise a sample as Tesseract's ImageData."""
     pixels, label = images.read_grey(Path(sample.image)), counted(to_truth_order(sample.text))
     # Without a box the trainer would try each hard line again inverted.
     box = pack("I4h", 1, 0, 0, *(min(side, 32767) for side in pixels.shape[::-1]))

@@ -14,7 +14,7 @@ from heocr_tess.training.record import Comparison, ModelFacts, RunRecord
 from heocr_tess.training.split import Split
 
 
-def write(folder: Path, record: RunRecord, job: Job, held: Split, engine: Engine) -> None:
+def write(folder: Path, record: RunRecord, job: Job, split: Split, engine: Engine) -> None:
     """Write a run's files, and add them, the model's facts and its test scores to the record."""
     paths = []
     if record.improved:
@@ -23,9 +23,9 @@ def write(folder: Path, record: RunRecord, job: Job, held: Split, engine: Engine
         for path, int8 in zip(paths, (False, True), strict=True):
             model.save(path, int8=int8)
         record.model = ModelFacts(network=model.spec, alphabet=model.alphabet.characters())
-        if held.test:
+        if split.test:
             start = job.folder / START
-            scores = EvaluationSet(held.test, job.folder, "test").scores([start, *paths], start)
+            scores = EvaluationSet(split.test, job.folder, "test").scores([start, *paths], start)
             record.test = Comparison(base=scores[0], model=scores[1], int8=scores[2])
     paths += report.write(folder, record, job.select, engine.read(job, record.chosen))
     record.files = {path.relative_to(folder).as_posix(): files.sha256(path) for path in paths}

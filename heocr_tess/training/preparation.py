@@ -14,10 +14,10 @@ from heocr_read.model import Model
 from heocr_read.model.word_lists import with_dictionary
 from heocr_tess.training.job import WORK, Job
 from heocr_tess.training.record import BaseFile, Inputs, LinesFolder
-from heocr_tess.training.samples import LineChecker, learnable
+from heocr_tess.training.samples import LineChecker, characters_to_learn
 from heocr_tess.training.settings import TrainSettings
-from heocr_tess.training.split import Split, split, with_realigned
-from heocr_tess.training.start import able_to_write, reshaped
+from heocr_tess.training.split import Split, hold_out, with_realigned
+from heocr_tess.training.start import reshaped, with_characters
 from heocr_tess.typesetting.corpus import Corpus
 
 log = logging.getLogger(__name__)
@@ -27,6 +27,8 @@ _FEW_TO_SELECT_ON = 20  # Lines. With fewer, one or two errors decide between ch
 
 @dataclass(frozen=True)
 class Lines:
+    """The folders of labelled lines that a run is given, by what they are for."""
+
     train: Sequence[Path]
     select: Sequence[Path] = ()
     test: Sequence[Path] = ()
@@ -46,12 +48,12 @@ def prepare(
     start = reshaped(Model.load(base), settings)
     checker = LineChecker(start, run / WORK / "cut-lines")
     train, select, test = map(checker.read, (lines.train, lines.select, lines.test))
-    held = split(train, select, test, settings.seed)
+    split = hold_out(train, select, test, settings.seed)
     if lines.realigned:
-        held = with_realigned(held, checker.read(lines.realigned))
-    start = able_to_write(start, learnable(held.train))
-    held = _usable(held, checker, set(start.alphabet.codes))
-    if not held.select or not (held.train or lines.typeset):
+        split = with_realigned(split, checker.read(lines.realigned))
+    start = with_characters(start, characters_to_learn(split.train))
+    split = _usable(split, checker, set(start.alphabet.codes))
+    if not split.select or not (split.train or lines.typeset):
         raise InputError("No usable lines are left to train or to select on. Align more pages.")
     texts = find_texts(lines.typeset)
     corpus = Corpus(map(read_work, texts)) if texts else None
@@ -59,12 +61,12 @@ def prepare(
         start = with_dictionary(start, corpus)
 
     # A folder to each set of inputs, so that no old checkpoint can stand in for a new base.
-    sizes, digests = [len(held.train), len(held.select), len(held.test)], checker.digests
+    sizes, digests = [len(split.train), len(split.select), len(split.test)], checker.digests
     typeset = files.fingerprint(list(map(files.sha256, texts))) if texts else None
     learning = settings.model_dump(exclude={"base", "select_by", "device"})
     work = run / WORK / files.fingerprint(checksum, (sizes, [*digests.values()]), typeset, learning)
     log.info("%d lines to train on, %d to select on, %d to test on.", *sizes)
-    if len(held.select) < _FEW_TO_SELECT_ON:
+    if len(split.select) < _FEW_TO_SELECT_ON:
         log.warning("With so few lines to select on, the choice of checkpoint is rough.")
     inputs = Inputs(
         base=BaseFile(name=base.stem, sha256=checksum),
@@ -72,18 +74,19 @@ def prepare(
         typeset_text=typeset,
         skipped=checker.skipped,
     )
-    return Job(start, held.train, held.select, work, settings, corpus), held, inputs
+    return Job(start, split.train, split.select, work, settings, corpus), split, inputs
 
 
-def _usable(held: Split, checker: LineChecker, characters: set[str]) -> Split:
+def _usable(split: Split, checker: LineChecker, characters: set[str]) -> Split:
     train, select, test = (
-        checker.writable(part, characters) for part in (held.train, held.select, held.test)
+        checker.within_alphabet(part, characters)
+        for part in (split.train, split.select, split.test)
     )
     return replace(
-        held,
+        split,
         train=train,
-        select=checker.unseen(select, train),
-        test=checker.unseen(test, train + select),
+        select=checker.without_duplicates(select, train),
+        test=checker.without_duplicates(test, train + select),
     )
 
 

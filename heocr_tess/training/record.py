@@ -16,11 +16,15 @@ FILE = "run.json"
 
 
 class BaseFile(BaseModel):
+    """The model that training started from."""
+
     name: str
     sha256: str
 
 
 class RecipeFile(BaseModel):
+    """The recipe that asked for the run."""
+
     file: str
     sha256: str
 
@@ -41,11 +45,15 @@ class LinesFolder(BaseModel):
 
 
 class SkippedLine(BaseModel):
+    """A line that failed a check and was left out."""
+
     file: str
     reason: str
 
 
 class Inputs(BaseModel):
+    """What the run was made from. `lines` is by folder."""
+
     base: BaseFile
     lines: dict[str, LinesFolder]
     typeset_text: str | None = None  # A digest.
@@ -72,6 +80,8 @@ class Part(BaseModel):
 
 
 class Parts(BaseModel):
+    """The split of the lines."""
+
     train: Part
     select: Part
     test: Part
@@ -100,6 +110,8 @@ class Confirmation(Comparison):
 
 
 class ModelFacts(BaseModel):
+    """The model's network, in Tesseract's VGSL notation, and the characters that it can write."""
+
     network: str
     alphabet: str
 
@@ -137,4 +149,5 @@ class RunRecord(Provenance):
             ) from None
 
     def save(self, folder: Path) -> None:
+        """Write the record to run.json in the folder."""
         files.write_record(folder / FILE, self.model_dump(exclude_none=True))

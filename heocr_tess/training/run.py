@@ -24,6 +24,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Run:
+    """A request to train the model `name` on some lines, with `folder` for its work and results."""
+
     name: str
     folder: Path
     lines: Lines
@@ -33,6 +35,7 @@ class Run:
 
     @property
     def model(self) -> Path:
+        """Where the float model is written."""
         return self.folder / f"{self.name}.traineddata"
 
 
@@ -47,18 +50,18 @@ def train(run: Run, until: Stage = Stage.TRAINEDDATA) -> RunRecord | None:
         raise InputError(f"{base} is both the base and the result. Use another --name or --out.")
     with files.working_in(run.folder):
         stamp, last = _stamp(run, base), RunRecord.load(run.folder)
-        is_whole = last and finished.is_whole(run.folder, last)
-        if last and is_whole and last.stamp == stamp:
+        is_complete = last and finished.is_complete(run.folder, last)
+        if last and is_complete and last.stamp == stamp:
             return last
         difference = check_request(run, until)
-        job, held, inputs = prepare(run.lines, base, run.settings, run.folder)
+        job, split, inputs = prepare(run.lines, base, run.settings, run.folder)
         if last and not difference:
-            difference = finished.other_lines(last, inputs, Parts.of(held))
-            if is_whole and not difference:
+            difference = finished.lines_difference(last, inputs, Parts.of(split))
+            if is_complete and not difference:
                 return last
         if until.writes_model:
             finished.refuse_to_replace(run.folder, None if run.force else difference)
-            finished.refuse_foreign(run.folder, run.name, last)
+            finished.refuse_to_overwrite(run.folder, run.name, last)
 
         engine = load_engine(choose_engine(run.settings))
         job.start.save(job.folder / START)
@@ -68,10 +71,10 @@ def train(run: Run, until: Stage = Stage.TRAINEDDATA) -> RunRecord | None:
         checkpoints = engine.train(job)
         if until == Stage.CHECKPOINTS:
             return None
-        record = _select(run, job, held, engine, engine.score(job, checkpoints), inputs, stamp)
+        record = _select(run, job, split, engine, engine.score(job, checkpoints), inputs, stamp)
         if until.writes_model:
-            outputs.write(staged := job.folder / "result", record, job, held, engine)
-            _keep(run, record, staged, last, base)
+            outputs.write(staged := job.folder / "result", record, job, split, engine)
+            _publish(run, record, staged, last, base)
         return record
 
 
@@ -79,13 +82,13 @@ def adopt(run: Run, source: Path, record: RunRecord) -> RunRecord:
     """Make the finished run in the folder `source` this run's result, and return its record."""
     with files.working_in(run.folder):
         last = RunRecord.load(run.folder)
-        if last == record and finished.is_whole(run.folder, record):
+        if last == record and finished.is_complete(run.folder, record):
             return record
         staged = run.folder / WORK / "result"
         for file in record.files:
             files.copy(source / file, staged / file)
         record = record.model_copy()
-        _keep(run, record, staged, last, tesseract.find_model(run.settings.base))
+        _publish(run, record, staged, last, tesseract.find_model(run.settings.base))
         return record
 
 
@@ -96,7 +99,7 @@ def check_request(run: Run, until: Stage) -> str | None:
         return None
     settings = run.settings.model_copy(update={"engine": choose_engine(run.settings)})
     base = tesseract.find_model(settings.base)
-    difference = finished.other_request(last, run.name, settings, base, run.provenance)
+    difference = finished.request_difference(last, run.name, settings, base, run.provenance)
     if until.writes_model and not run.force:
         finished.refuse_to_replace(run.folder, difference)
     return difference
@@ -118,6 +121,7 @@ def outcome(run: Run, record: RunRecord) -> Iterator[str]:
 
 
 def _with_engine(run: Run) -> Run:
+    """Return the run with its engine chosen, and warn of settings that the engine ignores."""
     engine = choose_engine(run.settings, typesets=bool(run.lines.typeset))
     if not run.settings.engine and engine == "lstmtraining":
         log.info("Using the lstmtraining engine. With the `fast` extra, training is much faster.")
@@ -129,6 +133,7 @@ def _with_engine(run: Run) -> Run:
 
 
 def _stamp(run: Run, base: Path) -> str:
+    """Return a fingerprint of the request and of its files' sizes and times."""
     lines, kinds = run.lines, (*images.SUFFIXES, ".txt", ".xml")
     folders = (*lines.train, *lines.select, *lines.test, *lines.realigned)
     stamps = [files.stamp(files.files_under(folder, kinds)) for folder in folders]
@@ -140,7 +145,7 @@ def _stamp(run: Run, base: Path) -> str:
 def _select(
     run: Run,
     job: Job,
-    held: Split,
+    split: Split,
     engine: Engine,
     checkpoints: list[Checkpoint],
     inputs: Inputs,
@@ -161,8 +166,8 @@ def _select(
         inputs=inputs,
         versions={"tesseract": tesseract.version(), **{name: version(name) for name in packages}},
         settings=run.settings.model_dump(mode="json"),
-        held_out_by=held.select_unit,
-        split=Parts.of(held),
+        held_out_by=split.select_unit,
+        split=Parts.of(split),
         checkpoints=checkpoints,
         chosen=chosen,
         improved=chosen.arm != BASE,
@@ -172,7 +177,7 @@ def _select(
     )
 
 
-def _keep(run: Run, record: RunRecord, staged: Path, last: RunRecord | None, base: Path) -> None:
+def _publish(run: Run, record: RunRecord, staged: Path, last: RunRecord | None, base: Path) -> None:
     """Put the results in the run's folder, unless that would trade a model for none."""
     if last and last.improved and not record.improved:
         log.warning("The earlier run in %s is kept, since this one gives no model.", run.folder)

@@ -56,7 +56,9 @@ class LineChecker:
             raise InputError(f"No line in {folders[0]} is usable. {last.file}: {last.reason}.")
         return samples
 
-    def unseen(self, held_out: Sequence[Sample], used: Sequence[Sample]) -> list[Sample]:
+    def without_duplicates(
+        self, held_out: Sequence[Sample], used: Sequence[Sample]
+    ) -> list[Sample]:
         """Drop held-out lines whose text is in `used`, as when one book is given twice."""
         seen = {sample.text for sample in used if len(sample.text) >= _MIN_DUPLICATE_LENGTH}
         for sample in held_out:
@@ -66,7 +68,7 @@ class LineChecker:
                 )
         return [sample for sample in held_out if sample.text not in seen]
 
-    def writable(self, samples: Sequence[Sample], characters: set[str]) -> list[Sample]:
+    def within_alphabet(self, samples: Sequence[Sample], characters: set[str]) -> list[Sample]:
         kept = []
         for sample in samples:
             if odd := set(sample.text) - characters:
@@ -108,7 +110,7 @@ class LineChecker:
         return sample, files.fingerprint(files.sha256(line.image), line.text, line.page)
 
 
-def learnable(samples: Sequence[Sample]) -> set[str]:
+def characters_to_learn(samples: Sequence[Sample]) -> set[str]:
     """Return the characters that may join the alphabet. One stray Cyrillic letter may not."""
     lines = Counter(character for sample in samples for character in set(sample.text))
     return {

@@ -24,6 +24,8 @@ class Arm(Settings):
 
 
 class TrainSettings(Settings):
+    """The settings of a run. docs/formats.md describes each; None leaves one to be worked out."""
+
     base: str = DEFAULT_MODEL
     base_commit: str | None = Field(default=None, pattern="^[0-9a-f]{40}$")  # In tessdata_best.
     base_sha256: str | None = Field(default=None, pattern="^[0-9a-f]{64}$")

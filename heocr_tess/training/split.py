@@ -28,6 +28,8 @@ _STAND_IN_PAGE = "lines from "  # How ground truth names a run of lines whose pa
 
 @dataclass(frozen=True)
 class Split:
+    """The lines to train, select and test on, and the unit by which each part was held out."""
+
     train: list[Sample]
     select: list[Sample]
     test: list[Sample]
@@ -35,7 +37,7 @@ class Split:
     test_unit: Unit
 
 
-def split(
+def hold_out(
     train: Sequence[Sample], select: Sequence[Sample], test: Sequence[Sample], seed: int
 ) -> Split:
     """Hold out part of `train`, unless lines to select on are given.

@@ -10,6 +10,7 @@ from heocr_tess.typesetting.compose import CHARACTERS
 
 
 def reshaped(base: Model, settings: TrainSettings) -> Model:
+    """Return the base with the alphabet, height, layer widths and config that are asked for."""
     model = base
     if settings.fresh_alphabet:
         model = model.with_alphabet(model.alphabet.bare().grown(CHARACTERS))
@@ -33,5 +34,6 @@ def _with_config(model: Model, config: Mapping[str, object]) -> Model:
     return model.with_component(Component.CONFIG, b"".join(row + b"\n" for row in rows))
 
 
-def able_to_write(model: Model, characters: Iterable[str]) -> Model:
+def with_characters(model: Model, characters: Iterable[str]) -> Model:
+    """Return the model with those of the characters that it lacks added to its alphabet."""
     return model.with_alphabet(model.alphabet.grown(characters))

@@ -14,9 +14,9 @@ from heocr_read.model.line_input import batch, network_input
 from heocr_read.model.plan import Plan
 from heocr_read.recognition import network as onnx_network
 from heocr_tess.scoring.metrics import Errors
-from heocr_tess.training.engines.pytorch.machine import machine
+from heocr_tess.training.engines.pytorch.machine import use_machine
 from heocr_tess.training.engines.pytorch.network import Network
-from heocr_tess.training.engines.pytorch.scorer import scoring
+from heocr_tess.training.engines.pytorch.scorer import start_scorer
 from heocr_tess.training.job import Sample
 from heocr_tess.training.lstmeval import EvaluationSet
 from heocr_tess.typesetting.corpus import Corpus
@@ -46,7 +46,10 @@ def test_it_reads_as_tesseract_does(tmp_path, name, most):
         files.write(path := tmp_path / f"{number}.png", images.png(pixels))
         samples.append(Sample(str(path), "א", pixels.shape[1] / len(pixels), "", ""))
     ((_, theirs),) = EvaluationSet(samples, tmp_path, "lines").evaluate([model], model)
-    with machine("float32") as here, scoring(network, samples, here, tmp_path / "in") as scorer:
+    with (
+        use_machine("float32") as machine,
+        start_scorer(network, samples, machine, tmp_path / "in") as scorer,
+    ):
         ours = scorer.readings(network.weights())
     assert Errors.pooled(map(Errors.between, theirs, ours)).cer < most
 

@@ -12,8 +12,8 @@ from heocr_read.model import Model
 from heocr_tess.training.job import Sample
 from heocr_tess.training.lstmeval import EvaluationSet
 from heocr_tess.training.lstmf import write_list
-from heocr_tess.training.samples import LineChecker, learnable
-from heocr_tess.training.split import split, with_realigned
+from heocr_tess.training.samples import LineChecker, characters_to_learn
+from heocr_tess.training.split import hold_out, with_realigned
 from truth_order import to_truth_order
 
 STOCK = tesseract.find_model("heb")
@@ -61,8 +61,8 @@ def test_a_line_that_would_stall_the_trainer_is_named(tmp_path, label, pixels, i
 
 def test_a_stray_letter_costs_its_line_and_does_not_grow_the_alphabet(tmp_path):
     samples, checker = inspect(tmp_path, "את־кל")
-    assert learnable(samples) == set("את־ל")
-    assert checker.writable(samples, learnable(samples)) == []
+    assert characters_to_learn(samples) == set("את־ל")
+    assert checker.within_alphabet(samples, characters_to_learn(samples)) == []
     assert "CYRILLIC" in checker.skipped[0].reason
 
 
@@ -103,14 +103,14 @@ def samples(book, pages, lines=25):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_one_book_is_held_out_by_page(seed):
-    held = split(samples("a", 20), [], [], seed)
+    held = hold_out(samples("a", 20), [], [], seed)
     pages = [{sample.page for sample in part} for part in (held.train, held.select, held.test)]
     assert list(map(len, pages)) == [15, 3, 2] and len(set.union(*pages)) == 20
 
 
 def test_many_books_are_held_out_whole():
     sizes = {"main": 60, "b": 12, "c": 9, "tiny": 1}
-    held = split(
+    held = hold_out(
         [sample for book, pages in sizes.items() for sample in samples(book, pages)], [], [], 0
     )
     books = [{sample.book for sample in part} for part in (held.train, held.select, held.test)]
@@ -119,13 +119,13 @@ def test_many_books_are_held_out_whole():
 
 def test_nothing_to_hold_out_is_an_error():
     with pytest.raises(InputError, match="one page"):
-        split(samples("a", 1), [], [], 0)
+        hold_out(samples("a", 1), [], [], 0)
     with pytest.raises(InputError, match="two purposes"):
-        split(samples("a", 2), samples("a", 1), [], 0)
+        hold_out(samples("a", 2), samples("a", 1), [], 0)
 
 
 def test_a_book_of_one_line_does_not_choose_the_checkpoint():
-    held = split(samples("a", 20) + samples("b", 1, lines=1), [], [], 0)
+    held = hold_out(samples("a", 20) + samples("b", 1, lines=1), [], [], 0)
     assert held.select_unit == "page" and len(held.select) >= 75
 
 
@@ -148,7 +148,7 @@ def pages_of(*books):
     ],
 )
 def test_a_part_too_large_to_hold_out_gives_way_to_a_smaller(books, sizes, unit):
-    held = split(pages_of(*books), [], [], 0)
+    held = hold_out(pages_of(*books), [], [], 0)
     assert (len(held.train), len(held.select), len(held.test), held.select_unit) == (*sizes, unit)
 
 
@@ -158,7 +158,7 @@ BOOKS = st.lists(st.lists(st.integers(2, 90), min_size=2, max_size=9), min_size=
 @given(BOOKS, st.integers(0, 9))
 def test_at_least_70_percent_train_whatever_the_sizes(books, seed):
     lines = pages_of(*books)
-    held = split(lines, [], [], seed)
+    held = hold_out(lines, [], [], seed)
     parts = held.train, held.select, held.test
     assert sum(map(len, parts)) == len(set().union(*parts)) == len(lines)
     assert len(held.train) >= 0.7 * len(lines) and held.select
@@ -170,7 +170,7 @@ def test_at_least_70_percent_train_whatever_the_sizes(books, seed):
 
 @given(BOOKS, BOOKS)
 def test_a_later_round_holds_out_the_same_lines_and_learns_no_more_of_their_pages(first, second):
-    held = split(pages_of(*first), [], [], 0)
+    held = hold_out(pages_of(*first), [], [], 0)
     realigned = [replace(line, book=f"later/{line.book}", text="ב") for line in pages_of(*second)]
     later = with_realigned(held, realigned)
     assert (later.select, later.test) == (held.select, held.test)
@@ -186,4 +186,4 @@ def test_lines_of_unknown_pages_are_not_said_to_be_held_out_by_page(tmp_path):
         files.write(tmp_path / f"{number}.gt.txt", "שלום עולם")
         files.write(tmp_path / f"{number}.png", images.png(LINE))
     lines = LineChecker(Model.load(STOCK), tmp_path).read([tmp_path])
-    assert split(lines, [], [], 0).select_unit == "line"
+    assert hold_out(lines, [], [], 0).select_unit == "line"

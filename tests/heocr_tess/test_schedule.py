@@ -34,7 +34,7 @@ def test_a_better_base_learns_more_gently_and_for_less_long():
 
 def test_the_last_step_is_scored_and_scoring_takes_a_small_share():
     assert planned(1200).scored_at == set(range(100, 1201, 100))
-    assert planned(1200, select=4800).scored_at == {600, 1200}
+    assert planned(1200, select=2400).scored_at == {600, 1200}
     assert planned(3).scored_at == {3}
 
 

@@ -14,14 +14,14 @@ import torch
 from heocr_base import tesseract
 from heocr_base.errors import InputError, ToolError
 from heocr_read.model import Model
-from heocr_tess.training.engines.pytorch.feed import Feed
 from heocr_tess.training.engines.pytorch.gradient import gradients
-from heocr_tess.training.engines.pytorch.learner import learning
-from heocr_tess.training.engines.pytorch.machine import Machine, machine
+from heocr_tess.training.engines.pytorch.learner import start_learner
+from heocr_tess.training.engines.pytorch.loader import LineLoader
+from heocr_tess.training.engines.pytorch.machine import Machine, use_machine
 from heocr_tess.training.engines.pytorch.memory import shared
 from heocr_tess.training.engines.pytorch.network import Network
 from heocr_tess.training.engines.pytorch.optimiser import Optimiser
-from heocr_tess.training.engines.pytorch.scorer import scoring
+from heocr_tess.training.engines.pytorch.scorer import start_scorer
 from heocr_tess.training.samples import LineChecker
 from heocr_tess.training.settings import TrainSettings
 
@@ -29,37 +29,37 @@ MODEL = Model.load(tesseract.find_model("heocr_print"))
 
 
 @pytest.fixture
-def feed(lines, tmp_path):
-    return Feed(MODEL, LineChecker(MODEL, tmp_path).read([lines])[:8], None, 8, 0, seed=0)
+def loader(lines, tmp_path):
+    return LineLoader(MODEL, LineChecker(MODEL, tmp_path).read([lines])[:8], None, 8, 0, seed=0)
 
 
 @contextmanager
-def training(feed, workers):
-    with machine("float32") as here:
-        network = Network(MODEL, here.device, here.precision)
-        optimiser, here = Optimiser(network), Machine(here.device, here.precision, workers)
-        with learning(network, optimiser, feed, here) as learn:
+def training(loader, workers):
+    with use_machine("float32") as machine:
+        network = Network(MODEL, machine.device, machine.precision)
+        optimiser, machine = Optimiser(network), Machine(machine.device, machine.precision, workers)
+        with start_learner(network, optimiser, loader, machine) as learn:
             yield learn, optimiser
 
 
-def learnt(feed, workers):
-    with training(feed, workers) as (learn, optimiser):
+def learnt(loader, workers):
+    with training(loader, workers) as (learn, optimiser):
         before = [matrix.clone() for matrix in optimiser.weights]
         learn(0, 0.01)
         return [now - was for now, was in zip(optimiser.weights, before, strict=True)]
 
 
 @pytest.mark.parametrize("workers", [1, 3, 4])
-def test_workers_make_the_step_that_one_process_would(feed, workers):
+def test_workers_make_the_step_that_one_process_would(loader, workers):
     shares = [
-        list(islice(feed.examples(0, rank, workers), feed.share(rank, workers)))
+        list(islice(loader.examples(0, rank, workers), loader.share(rank, workers)))
         for rank in range(workers)
     ]
     labels = [tuple(label) for share in shares for _, label in share]
     assert len(labels) == len(set(labels)) == 8
 
-    with machine("float32") as here:
-        network = Network(MODEL, here.device, here.precision)
+    with use_machine("float32") as machine:
+        network = Network(MODEL, machine.device, machine.precision)
         optimiser = Optimiser(network)
         found = [
             gradients(network, optimiser.weights, share, np.random.default_rng((0, rank)))
@@ -67,37 +67,37 @@ def test_workers_make_the_step_that_one_process_would(feed, workers):
         ]
         for layer, parts in enumerate(zip(*found, strict=True)):
             optimiser.update(layer, slice(None), sum(parts), 0, 0.01)
-    changes = learnt(feed, workers)
+    changes = learnt(loader, workers)
     for change, now, was in zip(changes, optimiser.weights, network.weights(), strict=True):
         assert (change - (now - was)).norm() < 0.01 * change.norm()
 
 
-def test_spawned_workers_learn_what_forked_ones_do(feed, monkeypatch):
-    forked = learnt(feed, 2)
+def test_spawned_workers_learn_what_forked_ones_do(loader, monkeypatch):
+    forked = learnt(loader, 2)
     monkeypatch.setattr(Machine, "start_method", "spawn")
-    assert all(map(torch.equal, forked, learnt(feed, 2)))
+    assert all(map(torch.equal, forked, learnt(loader, 2)))
 
 
-def test_a_line_that_goes_missing_is_named(feed, lines):
+def test_a_line_that_goes_missing_is_named(loader, lines):
     for image in lines.glob("*.png"):
         image.unlink()
     with pytest.raises(InputError, match=r"lines/.*\.png is not a readable image"):
-        learnt(feed, 2)
+        learnt(loader, 2)
     assert not multiprocessing.active_children()
 
 
-def test_a_killed_worker_is_an_error_and_not_a_wait(feed):
-    with pytest.raises(ToolError, match="was killed"), training(feed, 2) as (learn, _):
+def test_a_killed_worker_is_an_error_and_not_a_wait(loader):
+    with pytest.raises(ToolError, match="was killed"), training(loader, 2) as (learn, _):
         multiprocessing.active_children()[0].kill()
         learn(0, 0.01)
     assert not multiprocessing.active_children()
 
 
-def test_a_worker_that_dies_as_it_is_spawned_is_an_error_too(feed, monkeypatch):
+def test_a_worker_that_dies_as_it_is_spawned_is_an_error_too(loader, monkeypatch):
     monkeypatch.setattr(Machine, "start_method", "spawn")
     monkeypatch.setenv("PYTHONHASHSEED", "which Python refuses")
     with pytest.raises(ToolError, match="was killed"):
-        learnt(feed, 2)
+        learnt(loader, 2)
 
 
 @contextmanager
@@ -112,12 +112,12 @@ def without_dev_shm():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks, and has /dev/shm")
-def test_training_needs_no_dev_shm_and_leaves_the_callers_process_alone(feed, lines, tmp_path):
+def test_training_needs_no_dev_shm_and_leaves_the_callers_process_alone(loader, lines, tmp_path):
     environment, samples = dict(os.environ), LineChecker(MODEL, tmp_path).read([lines])[:2]
-    with without_dev_shm(), machine("float32") as here:
-        assert all(change.any() for change in learnt(feed, 2))
-        network = Network(MODEL, here.device, here.precision)
-        with scoring(network, samples, here, tmp_path / "scratch") as scorer:
+    with without_dev_shm(), use_machine("float32") as machine:
+        assert all(change.any() for change in learnt(loader, 2))
+        network = Network(MODEL, machine.device, machine.precision)
+        with start_scorer(network, samples, machine, tmp_path / "scratch") as scorer:
             assert scorer.score(network.weights()).cer < 10
     assert os.environ == environment and "LRU_CACHE_CAPACITY" not in environment
 
@@ -129,17 +129,17 @@ def test_spawned_workers_name_too_little_shared_memory():
 
 def test_a_gpu_is_used_only_when_asked_for(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    with machine("auto", TrainSettings().device) as here:
-        assert here.device.type == "cpu"
+    with use_machine("auto", TrainSettings().device) as machine:
+        assert machine.device.type == "cpu"
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    with pytest.raises(ToolError, match="--device cpu"), machine("auto", "cuda"):
+    with pytest.raises(ToolError, match="--device cpu"), use_machine("auto", "cuda"):
         pass
 
 
 def test_bfloat16_gives_way_where_the_processor_lacks_it(monkeypatch, caplog):
     monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: False)
-    with machine("bfloat16") as here:
-        assert here.precision == torch.float32
+    with use_machine("bfloat16") as machine:
+        assert machine.precision == torch.float32
     assert "no bfloat16" in caplog.text
 
 

@@ -23,12 +23,13 @@ SCORER = "lstmeval"
 _START_NETWORK = "start.lstm"
 _TRAIN_LIST = "train.list"
 _SNAPSHOTS = 10  # Evenly spaced in each arm.
-_LINES_PER_FILE = 2000
+_LINES_PER_FILE = 2000  # A file is put together in memory.
 _PROGRESS = re.compile(r"At iteration \d+/(\d+)/")
 _NAMED = re.compile(r"_[\d.]+_\d+_(\d+)\.checkpoint$")
 
 
 def default_iterations(lines: int) -> int:
+    """Plan ten passes over the lines, up to the 100,000 iterations of R6."""
     return min(max(1000, 10 * lines), 100_000)
 
 
@@ -79,6 +80,7 @@ def read(job: Job, checkpoint: Checkpoint) -> list[str]:
 
 
 def load(job: Job, checkpoint: Checkpoint) -> Model:
+    """Return a checkpoint as a model."""
     path = job.folder / checkpoint.file
     return Model.load(path) if checkpoint.arm == BASE else convert(path, job.folder / START)
 
@@ -130,10 +132,12 @@ def _train_arm(
 
 
 def _saved(folder: Path) -> dict[Path, int]:
+    """Return an arm's checkpoint files, each with its iteration."""
     return {path: int(name[1]) for path in folder.iterdir() if (name := _NAMED.search(path.name))}
 
 
 def _rewind(folder: Path, iteration: int) -> None:
+    """Put an arm's folder back to its snapshot at this iteration."""
     later = [path for path, saved_at in _saved(folder).items() if saved_at > iteration]
     for path in (*later, *folder.glob("arm_checkpoint*")):
         path.unlink()
@@ -142,6 +146,7 @@ def _rewind(folder: Path, iteration: int) -> None:
 
 
 def _train_until(job: Job, arm: Arm, listing: Path, goal: int, note: Callable[[int], None]) -> int:
+    """Run lstmtraining up to the iteration `goal`, and return the iteration that it reached."""
     options = {
         "continue_from": job.folder / _START_NETWORK,
         "traineddata": job.folder / START,

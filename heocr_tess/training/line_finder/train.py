@@ -14,7 +14,7 @@ from torch.nn import functional
 from heocr_base import files
 from heocr_base.parallel import progress
 from heocr_read.layout.maps import STRIDE, Channel
-from heocr_tess.training.engines.pytorch.machine import machine, set_up_worker
+from heocr_tess.training.engines.pytorch.machine import set_up_worker, use_machine
 from heocr_tess.training.line_finder.examples import Examples
 from heocr_tess.training.line_finder.network import LineFinder
 from heocr_tess.typesetting.lines import Typesetter
@@ -48,12 +48,12 @@ def train(typesetter: Typesetter, path: Path, steps: int = STEPS) -> None:
         for part, state in zip(parts, states, strict=True):
             part.load_state_dict(state)
     examples, losses = Examples(typesetter, f"finder {done}"), []
-    with machine("auto") as here, progress("Training", steps, "step", done) as bar:
+    with use_machine("auto") as machine, progress("Training", steps, "step", done) as bar:
         set_up_worker()
         for step in range(done + 1, steps + 1):
             batch = zip(*(examples.draw(*_CROP) for _ in range(_BATCH)), strict=True)
             pixels, *targets = (torch.from_numpy(np.stack(part)) for part in batch)
-            with torch.autocast("cpu", enabled=here.precision == torch.bfloat16):
+            with torch.autocast("cpu", enabled=machine.precision == torch.bfloat16):
                 band, channels = network(pixels.contiguous(memory_format=torch.channels_last))
             terms = _losses(band.float(), channels.float().contiguous(), *targets)
             terms.sum().backward()

@@ -1,4 +1,7 @@
-"""Data augmentation: a line as another scan of it might look."""
+"""Data augmentation: a line as another scan of it might look.
+
+The probabilities and ranges are judgements of what leaves a label true; none is fitted to data.
+"""
 
 from random import Random
 
@@ -16,20 +19,20 @@ def shrunk(line: Pixels, height: int) -> Pixels:
 
 
 def augmented(line: Pixels, aspect: float, rng: Random) -> Pixels:
-    """Distort a line mildly, so that its label still holds, towards the batch's `aspect`."""
+    """Return a mildly distorted copy of a line, stretched towards the batch's `aspect` ratio."""
     if rng.random() < 0.15:
         return line
-    some = line[::3, ::5].ravel()
-    size, paper = len(line), int(np.sort(some, kind="stable")[4 * len(some) // 5])
+    greys = np.sort(line[::3, ::5].ravel(), kind="stable")
+    height, paper = len(line), int(greys[4 * len(greys) // 5])  # Most of a line is paper.
     line = _recropped(line, paper, aspect, rng)
     if rng.random() < 0.25:
         _add_sliver(line, rng)
     if rng.random() < 0.4:
         changed = rng.choice((cv2.erode, cv2.dilate))(line, np.ones((2, 2), np.uint8))
-        share = rng.uniform(0.2, 1) * min(1, size / 60)
+        share = rng.uniform(0.2, 1) * min(1, height / 60)
         line = cv2.addWeighted(changed, share, line, 1 - share, 0)
     if rng.random() < 0.3:
-        line = cv2.GaussianBlur(line, (5, 5), rng.uniform(0.005, 0.02) * size + 0.1)
+        line = cv2.GaussianBlur(line, (5, 5), rng.uniform(0.005, 0.02) * height + 0.1)
     if rng.random() < 0.3:
         grain = noise(line.shape, rng.choice((0, 1, 2)), rng)
         line = cv2.addWeighted(line, 1, grain, rng.uniform(1, 9), 0, dtype=cv2.CV_8U)

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from heocr_base.parallel import progress
 from heocr_read.model import Model
-from heocr_tess.training.engines.pytorch.feed import Feed
-from heocr_tess.training.engines.pytorch.learner import learning
-from heocr_tess.training.engines.pytorch.machine import machine
+from heocr_tess.training.engines.pytorch.learner import start_learner
+from heocr_tess.training.engines.pytorch.loader import LineLoader
+from heocr_tess.training.engines.pytorch.machine import use_machine
 from heocr_tess.training.engines.pytorch.network import Network
 from heocr_tess.training.engines.pytorch.optimiser import Optimiser
 from heocr_tess.training.engines.pytorch.schedule import Schedule, iterations
-from heocr_tess.training.engines.pytorch.scorer import scoring
+from heocr_tess.training.engines.pytorch.scorer import start_scorer
 from heocr_tess.training.engines.pytorch.state import State
 from heocr_tess.training.job import START, Checkpoint, Job
 from heocr_tess.training.settings import BASE
@@ -25,9 +25,13 @@ log = logging.getLogger(__name__)
 ARM = SCORER = "torch"
 _SCRATCH = "scratch"
 _SAVE_EVERY = 250  # Steps: a killed run loses under a minute.
-_PATIENCE = 5  # Checkpoints without a gain before training stops early.
+# Checkpoints without a gain before training stops early. It is long, at 5 of at most 12, because
+# the error often falls only once the learning rate does.
+_PATIENCE = 5
 _REPLAY = 0.25  # The typeset share of a batch; `make bench BENCH=forgetting` shows its effect.
 _REPLAYED_LABELS = 5000  # The most labels that replay takes its text from, to bound memory.
+_SHORT_RUN = 4000  # Iterations. A shorter run takes batches of 16, not 32, to get more steps.
+_MIN_LINES_PER_WORKER = 8
 
 
 def prepare(job: Job) -> None:
@@ -40,43 +44,46 @@ def score(job: Job, checkpoints: list[Checkpoint]) -> list[Checkpoint]:
 
 
 def read(job: Job, checkpoint: Checkpoint) -> list[str]:
-    with machine(job.settings.precision, job.settings.device) as here:
-        network = Network(load(job, checkpoint), here.device, here.precision)
-        with scoring(network, job.select, here, job.folder / _SCRATCH) as scorer:
+    with use_machine(job.settings.precision, job.settings.device) as machine:
+        network = Network(load(job, checkpoint), machine.device, machine.precision)
+        with start_scorer(network, job.select, machine, job.folder / _SCRATCH) as scorer:
             return scorer.readings(network.weights())
 
 
 def load(job: Job, checkpoint: Checkpoint) -> Model:
+    """Return a checkpoint, which this engine stores as an ordinary float model."""
     return Model.load(job.folder / checkpoint.file)
 
 
 def train(job: Job) -> list[Checkpoint]:
-    """Train, scoring each checkpoint with PyTorch as it is made."""
+    """Train, resuming from the job's state.pt, and return the base and the scored checkpoints."""
     settings, state_file = job.settings, job.folder / "state.pt"
-    fewest = iterations(job)
+    batch = 16 if iterations(job) < _SHORT_RUN else 32
     with ExitStack() as stack:
-        here = stack.enter_context(machine(settings.precision, settings.device))
-        log.info("Training on %s.", here)
-        network = Network(job.start, here.device, here.precision)
+        machine = stack.enter_context(use_machine(settings.precision, settings.device))
+        network = Network(job.start, machine.device, machine.precision)
         optimiser = Optimiser(network)
-        feed = feed_for(job, batch=max(8 * here.workers, 16 if fewest < 4000 else 32))
+        loader = loader_for(job, batch=max(batch, _MIN_LINES_PER_WORKER * machine.workers))
         saved = State.load(state_file, optimiser)
         if saved and _is_over(saved, job):
             return saved.scored
-        first = saved.learnt // feed.batch if saved else 0
-        learn = stack.enter_context(learning(network, optimiser, feed, here, first))
-        scorer = stack.enter_context(scoring(network, job.select, here, job.folder / _SCRATCH))
+        log.info("Training on %s.", machine)
+        first = saved.learnt // loader.batch if saved else 0
+        learn = stack.enter_context(start_learner(network, optimiser, loader, machine, first))
+        scorer = stack.enter_context(
+            start_scorer(network, job.select, machine, job.folder / _SCRATCH)
+        )
         base = saved.scored[0].score if saved else scorer.score(optimiser.weights)
         assert base
         state = saved or State(0, iterations(job, base.cer), [Checkpoint(BASE, 0, START, base)])
-        schedule = Schedule.of(job, state.planned, feed.batch, base.cer)
+        schedule = Schedule.of(job, state.planned, loader.batch, base.cer)
         bar = stack.enter_context(
-            progress("Training", schedule.steps * feed.batch, "line", first * feed.batch)
+            progress("Training", schedule.steps * loader.batch, "line", first * loader.batch)
         )
         for done in range(first + 1, schedule.steps + 1):
             learn(done - 1, schedule.rate(done - 1))
-            state.learnt = done * feed.batch
-            bar.update(feed.batch)
+            state.learnt = done * loader.batch
+            bar.update(loader.batch)
             if done in schedule.scored_at:
                 name = f"{ARM}_{state.learnt}.traineddata"
                 network.model_with(optimiser.averaged).save(job.folder / name)
@@ -95,12 +102,13 @@ def _is_over(state: State, job: Job) -> bool:
 
 
 def _stalled(checkpoints: list[Checkpoint], job: Job) -> bool:
+    """Whether none of the last `_PATIENCE` checkpoints has beaten the best before them."""
     ranks = [point.score.rank(job.settings.select_by) for point in checkpoints[1:] if point.score]
     return len(ranks) > _PATIENCE and min(ranks[:-_PATIENCE]) <= min(ranks[-_PATIENCE:])
 
 
-def feed_for(job: Job, batch: int) -> Feed:
-    """Typeset lines are mixed in, so that one book's type does not crowd out all others."""
+def loader_for(job: Job, batch: int) -> LineLoader:
+    """Return the job's loader, which mixes in typeset lines so that other type is not forgotten."""
     replay = _REPLAY if job.settings.replay is None else job.settings.replay
     typesetter = None
     if replay or not job.train:
@@ -114,4 +122,4 @@ def feed_for(job: Job, batch: int) -> Feed:
         typesetter = Typesetter(
             corpus, pointing=pointing, characters=alphabet.characters(), fonts=fonts
         )
-    return Feed(job.start, job.train, typesetter, batch, replay, job.settings.seed)
+    return LineLoader(job.start, job.train, typesetter, batch, replay, job.settings.seed)

@@ -8,9 +8,10 @@ from torch import Tensor
 
 from heocr_read.model import ctc
 from heocr_read.model.line_input import batch
-from heocr_tess.training.engines.pytorch.feed import Example
+from heocr_tess.training.engines.pytorch.loader import Example
 from heocr_tess.training.engines.pytorch.network import Network
 
+# Both are judgements, whose joint result `make bench BENCH=trainer` measures.
 _COLUMNS_PER_LINE = 16  # How many are sampled for the backward pass, on average.
 # An exponent: at 0 a line's errors count in full; at 0.5 all lines with errors count alike.
 _LINE_NORMALISATION = 0.4
@@ -60,7 +61,7 @@ def _backward(
 def _sample(
     sizes: np.ndarray, count: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Duffield, Lund and Thorup's priority sampling: positions, and how many each stands for."""
+    """Return `count` positions and their weights, by Duffield et al.'s priority sampling."""
     if count >= len(sizes):
         return np.arange(len(sizes)), np.ones(len(sizes))
     priorities = sizes / (1 - rng.random(len(sizes)))
@@ -70,6 +71,7 @@ def _sample(
 
 
 def _ctc_gradient(scores: Tensor, lengths: np.ndarray, labels: ctc.Labels, blank: int) -> Tensor:
+    """Return the gradient of the CTC loss with respect to the scores, as [step, line, code]."""
     targets = ctc.targets(scores.numpy(), lengths, labels, blank)
     if targets is not None:
         within = torch.from_numpy(np.arange(len(scores))[:, None, None] < lengths[:, None])

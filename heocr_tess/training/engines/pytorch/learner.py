@@ -7,27 +7,31 @@ from functools import partial
 import numpy as np
 from torch import Tensor
 
-from heocr_tess.training.engines.pytorch.feed import Example, Feed
 from heocr_tess.training.engines.pytorch.gradient import gradients
+from heocr_tess.training.engines.pytorch.loader import Example, LineLoader
 from heocr_tess.training.engines.pytorch.machine import Machine, set_up_worker
 from heocr_tess.training.engines.pytorch.memory import Heap, shared
 from heocr_tess.training.engines.pytorch.network import Network
 from heocr_tess.training.engines.pytorch.optimiser import Optimiser
 from heocr_tess.training.engines.pytorch.workers import worker_pool
 
-_PREFETCHED_STEPS = 4
+_PREFETCHED_STEPS = 4  # Lines prepared ahead while a worker waits for the others.
 _SLACK = 600_000_000  # Freed bytes that the workers may keep between them, within 2 GB in all.
 
 
 @contextmanager
-def learning(
-    network: Network, optimiser: Optimiser, feed: Feed, machine: Machine, first_step: int = 0
+def start_learner(
+    network: Network,
+    optimiser: Optimiser,
+    loader: LineLoader,
+    machine: Machine,
+    first_step: int = 0,
 ) -> Iterator[Callable[[int, float], None]]:
     """Start the workers and yield `learn(step, rate)`, which runs one optimiser step."""
     gradient_buffers = [each.new_zeros(machine.workers, *each.shape) for each in optimiser.weights]
     for tensor in (*optimiser.state(), *gradient_buffers):
         shared(tensor, machine.start_method)
-    worker = partial(_Worker, network, optimiser, feed, gradient_buffers, first_step)
+    worker = partial(_Worker, network, optimiser, loader, gradient_buffers, first_step)
     with worker_pool(worker, machine.workers, machine.start_method) as pool:
 
         def learn(step: int, rate: float) -> None:
@@ -44,7 +48,7 @@ class _Worker:
         self,
         network: Network,
         optimiser: Optimiser,
-        feed: Feed,
+        loader: LineLoader,
         gradient_buffers: list[Tensor],
         step: int,
         rank: int,
@@ -53,8 +57,8 @@ class _Worker:
         self._network, self._optimiser = network, optimiser
         self._buffers, self._rank, self._workers = gradient_buffers, rank, len(gradient_buffers[0])
         self._heap = Heap(_SLACK // self._workers)
-        self._share = feed.share(rank, self._workers)
-        self._examples = feed.examples(step, rank, self._workers)
+        self._share = loader.share(rank, self._workers)
+        self._examples = loader.examples(step, rank, self._workers)
         self._ready: list[Example] = []
 
     def prefetch(self) -> bool:
@@ -76,4 +80,4 @@ class _Worker:
             gates = slice((self._rank - layer) % self._workers, None, self._workers)
             if gates.start < buffer.shape[1]:
                 self._optimiser.update(layer, gates, buffer[:, gates].sum(0), step, rate)
-        self._heap.tidy()
+        self._heap.trim()

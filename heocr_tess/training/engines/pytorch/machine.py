@@ -1,4 +1,4 @@
-"""Getting the most from the processor or GPU at hand."""
+"""The device, the arithmetic and the number of workers that training uses."""
 
 import logging
 import sys
@@ -23,6 +23,8 @@ _BFLOAT16_FEATURES = ("avx512_bw", "avx_ne_convert", "bf16")
 
 @dataclass(frozen=True)
 class Machine:
+    """What a run trains on. `workers` is a number of processes."""
+
     device: torch.device
     precision: torch.dtype
     workers: int
@@ -33,13 +35,16 @@ class Machine:
         return "fork" if sys.platform == "linux" and self.device.type == "cpu" else "spawn"
 
     def __str__(self) -> str:
-        where = "the GPU" if self.device.type == "cuda" else f"{self.workers} cores"
-        return f"{where}, with {str(self.precision).removeprefix('torch.')} arithmetic"
+        cores = "one processor core" if self.workers == 1 else f"{self.workers} processor cores"
+        return "the graphics card" if self.device.type == "cuda" else cores
 
 
 @contextmanager
-def machine(precision: str, device: Device = "cpu") -> Iterator[Machine]:
-    """Choose the arithmetic and the number of workers, with one thread to each for the block."""
+def use_machine(precision: str, device: Device = "cpu") -> Iterator[Machine]:
+    """Yield the machine to train on, with numerical libraries held to one thread meanwhile.
+
+    Raises ToolError if `device` is "cuda" and there is no GPU.
+    """
     if device == "cuda" and not torch.cuda.is_available():
         raise ToolError(
             "PyTorch finds no CUDA GPU. Install a CUDA build of PyTorch, or use --device cpu."

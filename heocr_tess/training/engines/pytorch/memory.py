@@ -43,10 +43,12 @@ def keep_freed_memory() -> None:
 
 
 class Heap:
+    """Limits how much freed memory a worker holds on to, after `keep_freed_memory`."""
+
     def __init__(self, slack: int) -> None:
         self._slack, self._limit = slack, 0
 
-    def tidy(self) -> None:
+    def trim(self) -> None:
         """Hand freed memory back once the process has grown by `slack` bytes, as it fragments."""
         if _GLIBC and _resident() > self._limit:
             _GLIBC.malloc_trim(0)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import torch
@@ -13,39 +14,46 @@ from heocr_read.model import Model
 from heocr_read.model.plan import Plan
 
 _TORCH_GATES = [1, 2, 0, 3]  # Input, forget, cell, output, among Tesseract's.
-_CACHED_COLUMNS = 512  # The layers that run down columns are fastest on about this many.
+_COLUMNS_AT_ONCE = 512  # The layers that run down columns are fastest on about this many.
 
 
 class Network:
-    """Weights are kept apart, in the file's own layout, so that workers can share one network."""
+    """The forward pass. Weights are passed in, so that workers can share one set of them."""
 
     def __init__(self, model: Model, device: torch.device, precision: torch.dtype) -> None:
         self.model, self.device, self.precision = model, device, precision
         self.plan, self.blank = Plan.of(model.network), model.alphabet.blank
 
     def weights(self) -> list[Tensor]:
+        """Return the model's weights in float32, a tensor for each layer, in the file's layout."""
         return [torch.from_numpy(step.layer.weights).float() for step in self.plan.steps]
 
     def rounded(self, weights: Sequence[Tensor]) -> list[Tensor]:
+        """Return the weights on the network's device and in its precision."""
         return [matrix.detach().to(self.device, self.precision) for matrix in weights]
 
     def model_with(self, weights: Sequence[Tensor]) -> Model:
-        """Only the change is added, so a weight that was not trained keeps all its 64 bits."""
+        """Return the model with these weights."""
         network = deepcopy(self.model.network)
         for step, before, now in zip(Plan.of(network).steps, self.weights(), weights, strict=True):
+            # Only the change is added, so a weight that was not trained keeps all its 64 bits.
             step.layer.weights += (now.double() - before.double()).numpy()
         return replace(self.model, network=network)
 
     @torch.no_grad()
     def scores(self, weights: Sequence[Tensor], canvas: np.ndarray, lengths: np.ndarray) -> Tensor:
+        """Return the logits of a batch of lines, as [step, line, code]."""
         rounded, cut = self.rounded(weights), self.plan.column_steps
         columns = self.columns(rounded[:cut], canvas)
         return self.plan.along(self, rounded[cut:], columns, lengths).float().cpu()
 
     def columns(self, weights: Sequence[Tensor], canvas: np.ndarray) -> Tensor:
-        fit = max(1, _CACHED_COLUMNS * self.plan.pool[0] // canvas.shape[2])
+        """Return the output of the layers that see each column of pixels apart from the rest."""
+        fit = max(1, _COLUMNS_AT_ONCE * self.plan.pool[0] // canvas.shape[2])
         pieces = np.split(canvas, range(fit, len(canvas), fit) if self.device.type == "cpu" else 1)
         return torch.cat([self.plan.down(self, weights, piece) for piece in pieces], dim=2)
+
+    # The arithmetic that `Plan` asks for.
 
     def stem(self, weights: Tensor, canvas: np.ndarray, plan: Plan) -> Tensor:
         width, height = (2 * half + 1 for half in plan.margin)
@@ -60,11 +68,14 @@ class Network:
         units, inputs = weights.shape[1], sequence.shape[2]
         gates = weights[_TORCH_GATES].flatten(0, 1)
         bias = gates[:, -1].contiguous()
-        parts = [gates[:, :inputs].contiguous(), gates[:, inputs:-1].contiguous(), bias, bias * 0]
-        rest, learning = sequence.new_zeros(1, sequence.shape[1], units), torch.is_grad_enabled()
-        every, last, _ = torch.lstm(
-            sequence.contiguous(), (rest, rest), parts, True, 1, 0.0, learning, False, False
-        )
+        parameters = {
+            "weight_ih_l0": gates[:, :inputs].contiguous(),
+            "weight_hh_l0": gates[:, inputs:-1].contiguous(),
+            "bias_ih_l0": bias,
+            "bias_hh_l0": bias * 0,  # Tesseract has one bias where PyTorch has two.
+        }
+        module = _lstm_module(inputs, units).train(torch.is_grad_enabled())
+        every, (last, _) = torch.func.functional_call(module, parameters, sequence.contiguous())
         return last if last_only else every
 
     def output(self, weights: Tensor, sequence: Tensor) -> Tensor:
@@ -75,3 +86,9 @@ class Network:
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(self.device)
+
+
+@cache
+def _lstm_module(inputs: int, units: int) -> torch.nn.LSTM:
+    """Return an LSTM with no weights of its own, to be called with those of a layer."""
+    return torch.nn.LSTM(inputs, units, device="meta")

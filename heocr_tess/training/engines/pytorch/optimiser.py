@@ -7,6 +7,8 @@ from torch import Tensor
 
 from heocr_tess.training.engines.pytorch.network import Network
 
+# The rates and the decay are judgements, whose joint result the benchmarks `trainer` and
+# `forgetting` measure.
 _MOMENTUM, _ADAM_BETA2 = 0.9, 0.99
 # Weight decay is this times the square of the rate, so a gentle run keeps what the base knows.
 _DECAY = 1.5
@@ -31,19 +33,22 @@ class Optimiser:
         self._variances = [torch.zeros_like(matrix) for matrix in weights]
 
     def state(self) -> list[Tensor]:
+        """Return every tensor that a step changes, for saving or for sharing among workers."""
         return [*self.weights, *self.averaged, *self._momenta, *self._variances]
 
     def restore(self, state: Sequence[Tensor]) -> None:
+        """Copy in what `state` once returned."""
         for tensor, saved in zip(self.state(), state, strict=True):
             tensor.copy_(saved)
 
     @torch.no_grad()
     def update(self, layer: int, gates: slice, gradient: Tensor, step: int, rate: float) -> None:
+        """Take one step on some gates of one layer. `step` counts from 0."""
         weights, rate = self.weights[layer][gates], rate * self._rate_factors[layer]
         # Every step counts alike, so that one freak batch cannot throw the weights.
         gradient = _unit(gradient.nan_to_num_(0, 0, 0))
         momentum = self._momenta[layer][gates].lerp_(gradient, 1 - _MOMENTUM)
-        if len(self.weights[layer]) > 1:
+        if len(self.weights[layer]) > 1:  # Only an LSTM has several gates.
             direction = self._orthogonalised(gradient.lerp(momentum, _MOMENTUM))
             scale = 0.2 * max(weights.shape[1:]) ** 0.5  # To the size of an Adam step.
         else:

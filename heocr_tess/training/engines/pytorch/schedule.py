@@ -4,27 +4,35 @@ from dataclasses import dataclass
 
 from heocr_tess.training.job import Job
 
+# These are judgements. `make bench BENCH=full_size` sets the default length beside a longer one.
 _WARM_UP_STEPS = 10
-_CHECKPOINTS = 12  # At most.
+_PEAK_RATE = 0.045  # From a poor base, in a run of up to `_STEPS_AT_PEAK_RATE`.
+_STEPS_AT_PEAK_RATE = 250  # A longer run's rate is lower, by the fifth root of its length.
+_MAX_CHECKPOINTS = 12
+_MIN_STEPS_PER_CHECKPOINT = 40
+# Scoring a line costs a quarter of training on one, so checkpoints get a sixteenth of the time.
+_ITERATIONS_PER_SCORED_LINE = 4
 _POOR_BASE_CER = 6  # Percent: about the stock model's on real scans. It earns the full rate.
 _TYPESET_ONLY = 100_000  # What an endless supply of lines counts as.
 
 
 @dataclass(frozen=True)
 class Schedule:
+    """A run's length in steps, its highest learning rate, and the steps that get a checkpoint."""
+
     steps: int
     peak_rate: float
     scored_at: set[int]
 
     @classmethod
     def of(cls, job: Job, total: int, batch: int, base_cer: float) -> "Schedule":
+        """Plan a run of `total` iterations from a base with this CER, in percent."""
         steps = -(-total // batch)
-        peak = (
-            job.settings.learning_rate
-            or 0.045 * _room_to_learn(base_cer) * min(1, 250 / steps) ** 0.2
+        peak = job.settings.learning_rate or (
+            _PEAK_RATE * _room_to_learn(base_cer) * min(1, _STEPS_AT_PEAK_RATE / steps) ** 0.2
         )
-        # Scoring a line costs a quarter of training on one; it gets at most an eighth of the time.
-        count = max(1, min(_CHECKPOINTS, steps // 40, total // (2 * len(job.select))))
+        affordable = total // (_ITERATIONS_PER_SCORED_LINE * len(job.select))
+        count = max(1, min(_MAX_CHECKPOINTS, steps // _MIN_STEPS_PER_CHECKPOINT, affordable))
         return cls(steps, peak, {round(steps * (number + 1) / count) for number in range(count)})
 
     def rate(self, step: int) -> float:
@@ -33,6 +41,7 @@ class Schedule:
 
 
 def iterations(job: Job, base_cer: float = 0) -> int:
+    """Return how many lines the job is to learn from, counting repeats."""
     return job.settings.iterations or default_iterations(len(job.train) or _TYPESET_ONLY, base_cer)
 
 

@@ -27,12 +27,12 @@ from heocr_tess.training.job import Sample
 from truth_order import to_truth_order
 
 Batch = Sequence[tuple[int, Sample]]  # Lines of like width, each with its place among all.
-_BATCH = 16
+_BATCH = 16  # Lines, as many as a worker trains on at once on two cores.
 _SLACK = 200_000_000  # Freed bytes that the workers may keep between them.
 
 
 @contextmanager
-def scoring(
+def start_scorer(
     network: Network, samples: Sequence[Sample], machine: Machine, scratch: Path
 ) -> Iterator["Scorer"]:
     """Start the workers. The lines wait in `scratch`, so that memory does not grow with them."""
@@ -49,10 +49,13 @@ def scoring(
 
 @dataclass(frozen=True)
 class Scorer:
+    """Reads one set of lines with any weights of one network."""
+
     pool: WorkerPool
     labels: Sequence[str]
 
     def score(self, weights: Sequence[Tensor]) -> Score:
+        """Return the error rates of the network with these weights."""
         return Score.of(self.labels, self.readings(weights))
 
     def readings(self, weights: Sequence[Tensor]) -> list[str]:
@@ -96,5 +99,5 @@ class _Worker:
             for (number, _), line, length in zip(samples, scores, lengths, strict=True):
                 codes = best_path(line[:length], alphabet.blank).codes
                 readings.append((number, alphabet.decode(codes.tolist())))
-            self._heap.tidy()
+            self._heap.trim()
         return readings

@@ -1,4 +1,4 @@
-"""state.pt: where a run has got to."""
+"""The file from which an interrupted run resumes."""
 
 import io
 from dataclasses import asdict, dataclass
@@ -15,11 +15,12 @@ from heocr_tess.training.job import Checkpoint
 class State:
     """Progress is counted in lines, since the lines in a step depend on the machine."""
 
-    learnt: int
-    planned: int
-    scored: list[Checkpoint]
+    learnt: int  # Iterations so far.
+    planned: int  # Iterations in all.
+    scored: list[Checkpoint]  # The first is the base.
 
     def save(self, path: Path, optimiser: Optimiser) -> None:
+        """Write the state and the optimiser's tensors, whole or not at all."""
         torch.save({**asdict(self), "tensors": optimiser.state()}, packed := io.BytesIO())
         files.write(path, packed.getvalue())
 

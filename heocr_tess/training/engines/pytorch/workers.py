@@ -14,6 +14,8 @@ from heocr_base.errors import ToolError
 
 
 class Worker(Protocol):
+    """What a process of the pool holds. `WorkerPool.run` calls its other methods by name."""
+
     def prefetch(self) -> bool:
         """Do a little of the work that a later task will need. Return False if there is none."""
 

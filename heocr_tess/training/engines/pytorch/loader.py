@@ -8,7 +8,6 @@ from random import Random
 import numpy as np
 
 from heocr_base.images import Pixels, read_grey
-from heocr_base.parallel import chunks
 from heocr_read.model import Model
 from heocr_read.model.line_input import network_input
 from heocr_tess.training.engines.pytorch.augment import augmented, shrunk
@@ -16,13 +15,17 @@ from heocr_tess.training.job import Sample
 from heocr_tess.typesetting.lines import Typesetter, random_aspect
 from truth_order import to_truth_order
 
-Example = tuple[np.ndarray, list[int]]
-_BATCHES_SORTED_TOGETHER = 32
-_BLANKS = 0.025
-_KEPT_BYTES = 160_000_000  # Of decoded lines, among all the workers.
+Example = tuple[np.ndarray, list[int]]  # The network's input, and the label's output codes.
+# The next three are judgements, not measurements.
+_BATCHES_PER_BUCKET = 32  # Lines are sorted by width within this many batches, to save padding.
+_BLANK_SHARE = 0.025  # Of the typeset lines, so that a model learns to read nothing in a smudge.
+_CLIPPED_SHARE = 0.6  # Of all lines: an int8 model clips its input, and a float one does not.
+_CACHE_BYTES = 160_000_000  # Of decoded lines among all the workers, within 2 GB for a whole run.
 
 
-class Feed:
+class LineLoader:
+    """Batches of `batch` augmented lines, of which the share `replay` is freshly typeset."""
+
     def __init__(
         self,
         model: Model,
@@ -36,16 +39,16 @@ class Feed:
         self._seed, self.batch = seed, batch
         self._real = max(1, round(batch * (1 - replay))) if samples else 0
         self._aspects = np.array([sample.aspect for sample in samples])
-        self._kept: dict[str, Pixels] = {}
-        self._room = 0
+        self._cache: dict[str, Pixels] = {}
+        self._cache_room = 0
 
     def share(self, rank: int, workers: int) -> int:
-        """How many of a batch's lines are this worker's."""
+        """Return how many of a batch's lines go to the worker of this rank."""
         return len(range(rank, self.batch, workers))
 
     def examples(self, first_step: int, rank: int, workers: int) -> Iterator[Example]:
-        """One worker's, without end. A step's lines are all about as wide, so little is padding."""
-        self._room = _KEPT_BYTES // workers
+        """Yield one worker's examples without end. A step's lines are all about equally wide."""
+        self._cache_room = _CACHE_BYTES // workers
         for step, chosen in enumerate(self._batches(first_step), first_step):
             aspect = (
                 float(np.median(self._aspects[chosen]))
@@ -65,21 +68,22 @@ class Feed:
             text = sample.text
         else:
             assert self._typesetter
-            blank = rng.random() < _BLANKS
+            blank = rng.random() < _BLANK_SHARE
             line, text = (self._typesetter.textless_line if blank else self._typesetter.line)(
                 seed, aspect
             )
         pixels = network_input(line, height)
-        if rng.random() < 0.6:  # As an int8 model sees it, so that both kinds read alike.
+        if rng.random() < _CLIPPED_SHARE:
             np.clip(pixels, -1, 1, out=pixels)
         return pixels, self._model.alphabet.encode(to_truth_order(text))
 
     def _pixels(self, sample: Sample) -> Pixels:
-        line = self._kept.get(sample.image)
+        line = self._cache.get(sample.image)
         if line is None:
             line = shrunk(read_grey(Path(sample.image)), self._model.height)
-            if line.nbytes < self._room:
-                self._kept[sample.image], self._room = line, self._room - line.nbytes
+            if line.nbytes < self._cache_room:
+                self._cache[sample.image] = line
+                self._cache_room -= line.nbytes
         return line
 
     def _batches(self, first_step: int) -> Iterator[np.ndarray]:
@@ -89,11 +93,13 @@ class Feed:
         return islice(chain.from_iterable(map(self._plan_epoch, count(epoch))), position, None)
 
     def _plan_epoch(self, epoch: int) -> list[np.ndarray]:
+        """Return one pass over the samples, as shuffled batches of their positions."""
         rng = np.random.default_rng((self._seed, epoch))
         total = -(-len(self._samples) // self._real) * self._real
         order = np.resize(rng.permutation(len(self._samples)), total)
         batches: list[np.ndarray] = []
-        for pool in map(np.array, chunks(order.tolist(), self._real * _BATCHES_SORTED_TOGETHER)):
-            widths = self._aspects[pool] * rng.uniform(0.95, 1.05, len(pool))
-            batches += list(pool[widths.argsort()].reshape(-1, self._real))
+        size = self._real * _BATCHES_PER_BUCKET
+        for bucket in np.split(order, range(size, total, size)):
+            widths = self._aspects[bucket] * rng.uniform(0.95, 1.05, len(bucket))
+            batches += list(bucket[widths.argsort()].reshape(-1, self._real))
         return [batches[position] for position in rng.permutation(len(batches))]
