@@ -1,4 +1,4 @@
-"""A text set as the worn pages of a book, with the truth about every line."""
+"""Typesetting a text as the worn pages of a book, each with its reference text."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -22,9 +22,11 @@ _BORDER = 3 * LETTER_HEIGHT
 
 @dataclass(frozen=True)
 class BookDesign:
+    """The type, wear and page layout that all the pages of one book share."""
+
     style: Style
     wear: Wear
-    line_width: int = 38 * LETTER_HEIGHT
+    line_width: int = 38 * LETTER_HEIGHT  # Typeset pixels.
     lines_per_page: int = 28
     columns: int = 1
     running_head: str = ""
@@ -33,6 +35,7 @@ class BookDesign:
     def random(
         cls, seed: int, font_set: FontSet = FontSet.TEST, severity: float = 0.7
     ) -> "BookDesign":
+        """Draw a design in book type, without the mixed faces and wide gaps of single lines."""
         rng = Random(f"book {seed}")
         style = replace(
             Style.random(typefaces(font_set), rng),
@@ -45,15 +48,19 @@ class BookDesign:
 
 
 def write_book(text: str, design: BookDesign, folder: Path) -> list[Path]:
-    """Page images, each with a .ref.txt that has its lines as printed."""
+    """Typeset `text` into `folder`, and return the paths of the page images.
+
+    Each line of `text` is a paragraph. Beside each image, a .ref.txt file holds its lines as
+    printed. A word that the design's faces cannot set is left out of both.
+    """
     paragraphs = (normalise(paragraph).split() for paragraph in text.splitlines())
-    lines = [line for words in paragraphs for line in _broken(words, design)]
+    lines = [line for words in paragraphs for line in _break_lines(words, design)]
     pages = chunks(lines, design.lines_per_page * design.columns)
 
     def write(number: int) -> Path:
         head = [f"{number + 1} {design.running_head}"] if design.running_head else []
         path = folder / f"page{number + 1}.png"
-        files.write(path, images.png(_page(head, pages[number], design, Random(number))))
+        files.write(path, images.png(_render_page(head, pages[number], design, Random(number))))
         printed = [*head, *(line for line, _ in pages[number])]
         files.write(path.with_suffix(".ref.txt"), "".join(f"{line}\n" for line in printed))
         return path
@@ -61,8 +68,8 @@ def write_book(text: str, design: BookDesign, folder: Path) -> list[Path]:
     return list(each(write, range(len(pages)), "Typesetting", "page"))
 
 
-def _broken(words: list[str], design: BookDesign) -> Iterator[tuple[str, bool]]:
-    """A paragraph's lines, each with whether it is full."""
+def _break_lines(words: list[str], design: BookDesign) -> Iterator[tuple[str, bool]]:
+    """Yield a paragraph's lines, each with whether it is to be justified."""
     line: list[str] = []
     room = float(design.line_width)
     for word in filter(lambda word: can_set(word, design.style), words):
@@ -78,9 +85,10 @@ def _broken(words: list[str], design: BookDesign) -> Iterator[tuple[str, bool]]:
         yield " ".join(line), False
 
 
-def _page(
+def _render_page(
     head: list[str], lines: Sequence[tuple[str, bool]], design: BookDesign, rng: Random
 ) -> np.ndarray:
+    """Return the scan of one page, with the running head above its columns."""
     pitch = round(LETTER_HEIGHT * (2.3 if any(is_pointed(line) for line, _ in lines) else 1.9))
     column_width = design.line_width + 2 * LETTER_HEIGHT
     width = design.columns * column_width + 2 * _BORDER

@@ -1,4 +1,4 @@
-"""Which open typefaces are used, how often and for what."""
+"""The catalogue of open typefaces: how often each is used, and in which font set."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -10,7 +10,7 @@ from platformdirs import user_data_path
 
 
 class FontSet(StrEnum):
-    """No family has two roles, so a score on one role's faces is on type not trained on."""
+    """The split of the typefaces. No family is in two sets, so test faces are unseen ones."""
 
     TRAIN = "train"
     SELECT = "select"
@@ -19,7 +19,8 @@ class FontSet(StrEnum):
 
 Catalogue = dict[FontSet, dict[str, float]]
 
-# Faces by family and style, each with how often to use it: most often, what resembles old books.
+# Each key lists faces as Family-Style, and its value is the sampling weight of each of them.
+# Faces that resemble the type of old books have the greatest weights.
 BOOK: Catalogue = {
     FontSet.TRAIN: {
         "DrugulinCLM-Bold": 14,
@@ -72,7 +73,7 @@ LATIN: Catalogue = {
         "LinuxLibertine-Regular LinuxLibertine-Italic NotoSerif-Regular NotoSans-Regular": 1
     },
 }
-# Used when a user supplies them: no distribution packages them all.
+# Families that `make setup` does not install. They are used when the user supplies them.
 _OPTIONAL = (
     "Mekorot",
     "RommVilna",
@@ -89,7 +90,7 @@ FONT_SUFFIXES = (".ttf", ".otf", ".pfa")
 
 
 def catalogued_names() -> set[str]:
-    """The names of all the faces above."""
+    """Return the names of all the faces in the catalogue."""
     kinds = (BOOK, RASHI, VAYBERTAYTSH, MODERN, LATIN)
     return {
         name for kind in kinds for font_set in kind.values() for name in " ".join(font_set).split()
@@ -97,20 +98,23 @@ def catalogued_names() -> set[str]:
 
 
 def count_installed_faces() -> tuple[int, int]:
-    """How many of the faces that `make setup` installs are here, and how many those are."""
+    """Count the faces that `make setup` installs: those that are present, and all of them."""
     wanted = {name for name in catalogued_names() if not name.startswith(_OPTIONAL)}
     return len(wanted & font_files().keys()), len(wanted)
 
 
 @cache
 def font_files() -> dict[str, Path]:
-    """The installed faces, by name."""
+    """Return the file of each face in the system's and the user's font folders, by name."""
     folders = [*(Path(folder).expanduser() for folder in _FONT_FOLDERS), user_data_path("fonts")]
     return faces_in(folder for folder in folders if folder.is_dir())
 
 
 def faces_in(folders: Iterable[Path]) -> dict[str, Path]:
-    """Each face under the folders as Family-Style, since file names differ between systems."""
+    """Return the font files under the folders, by the Family-Style name that each states.
+
+    File names are not used, since they differ between systems.
+    """
     from PIL import ImageFont
 
     faces = {}

@@ -1,4 +1,4 @@
-"""Ink that is not print, which a model must learn to pass over."""
+"""Marks in a line's image that are not print, which a model must learn to ignore."""
 
 from random import Random
 
@@ -11,7 +11,7 @@ from heocr_tess.typesetting.wear import noise
 
 
 def underline(canvas: Pixels, baseline: int, rng: Random) -> None:
-    """A reader's pen, or a printed rule."""
+    """Draw a pen stroke or a printed rule under part of the line."""
     length = rng.uniform(0.15, 1) * canvas.shape[1]
     xs = np.linspace(0, length, 12) + rng.uniform(0, canvas.shape[1] - length)
     tremor = rng.choice((0, 0.8, 1.8))
@@ -26,7 +26,7 @@ def underline(canvas: Pixels, baseline: int, rng: Random) -> None:
 
 
 def scribble(canvas: Pixels, rng: Random, darkest: int) -> None:
-    """Loops and flourishes, as of a note in pencil."""
+    """Draw loops and flourishes, like a note in pencil."""
     height, width = canvas.shape
     for _ in range(rng.randint(1, 2 + width // 200)):
         along = np.linspace(0, rng.uniform(1, 7), 90)
@@ -41,14 +41,14 @@ def scribble(canvas: Pixels, rng: Random, darkest: int) -> None:
 
 
 def shadow(shape: tuple[int, int], rng: Random) -> Pixels:
-    """A gutter, a page's edge or a patch of a picture."""
+    """Return a mottled patch, like a gutter, a page's edge or part of a picture."""
     mottle = noise(shape, rng.choice((1, 2, 2, 7)), rng) + noise(shape, 14, rng) / 2
     ink = mottle * rng.uniform(30, 220) + rng.uniform(-200, 220)
     return np.clip(ink, 0, 255).astype(np.uint8)
 
 
 def with_page_edge(line: Pixels, rng: Random) -> Pixels:
-    """With a column rule or a shadow beyond one end."""
+    """Return the line with a column rule or a shadow beyond one end."""
     height = len(line)
     edge = np.zeros((height, round(rng.uniform(0.6, 3.5) * LETTER_HEIGHT)), np.uint8)
     if rng.random() < 0.5:
@@ -60,7 +60,7 @@ def with_page_edge(line: Pixels, rng: Random) -> Pixels:
 
 
 def no_print(shape: tuple[int, int], rng: Random) -> Pixels:
-    """What Tesseract's layout takes for a line in a margin or a picture."""
+    """Return clutter with no text, such as Tesseract's layout takes for a line in a margin."""
     canvas = shadow(shape, rng) if rng.random() < 0.45 else np.zeros(shape, np.uint8)
     if rng.random() < 0.55:
         scribble(canvas, rng, 255)

@@ -1,4 +1,4 @@
-"""One line of text set in clean type."""
+"""Setting one line of text in clean type."""
 
 import math
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ import regex
 from heocr_base.images import Pixels
 from heocr_tess.typesetting import glyphs, niqqud
 from heocr_tess.typesetting.faces import LETTER_HEIGHT, Face, Glyph
+from heocr_tess.typesetting.glyph_choice import LATIN, glyph_for
 from heocr_tess.typesetting.style import Style
 from truth_order import (
     ACCENTS,
@@ -26,7 +27,6 @@ from truth_order import (
 
 HEIGHT, BASELINE = 3 * LETTER_HEIGHT, 2 * LETTER_HEIGHT
 MARGIN = LETTER_HEIGHT // 2
-LATIN = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyzäöüé"
 SIGNS = (
     "0123456789.,:;!?'\"()[]<>-–/*%+=&@#_$₪§" + MAQAF + SOF_PASUQ + PASEQ + RAISED_DOT + FRACTIONS
 )
@@ -45,7 +45,7 @@ _ALEF_LAMED = "\ufb4f"
 
 @dataclass(frozen=True)
 class _WordFont:
-    """The type of one word, where it is not the line's own."""
+    """The face, size and baseline shift of a word that is not in the line's own font."""
 
     face: Face
     size: float
@@ -54,7 +54,7 @@ class _WordFont:
 
 @dataclass
 class _PlacedGlyph:
-    """A piece of type, with the gaps on its left and right."""
+    """A glyph with its marks, and the gaps in pixels on its left (before) and right (after)."""
 
     character: str
     marks: str
@@ -68,7 +68,10 @@ class _PlacedGlyph:
 
 
 def compose(text: str, style: Style, rng: Random, width: int | None = None) -> Pixels:
-    """Ink on a canvas of HEIGHT rows; justified to `width`, if that is given."""
+    """Return the line as ink on a canvas of HEIGHT rows, justified to `width` if that is given.
+
+    `text` is in reading order, and must pass `can_set`.
+    """
     row = _place_glyphs(text, style, rng)
     slack = width - sum(placed.width for placed in row) if width else 0
     spaces = [placed for placed in row if placed.character == " "]
@@ -104,17 +107,17 @@ def compose(text: str, style: Style, rng: Random, width: int | None = None) -> P
 
 
 def can_set(word: str, style: Style) -> bool:
-    """Whether the style's faces have every character of the word."""
+    """Return whether the style's faces have every character of the word."""
     accents = style.points.accents
     return all(
-        (accents and accents.glyph(c)) if c in ACCENTS else c in niqqud.DRAWN or _glyph(c, style)
+        (accents and accents.glyph(c)) if c in ACCENTS else c in niqqud.DRAWN or glyph_for(c, style)
         for c in word.replace(" ", "")
     )
 
 
 def natural_width(word: str, style: Style) -> float:
-    """Of a word and its space, near enough to decide where a line breaks."""
-    found = (_glyph(character, style) for character in word if character not in niqqud.DRAWN)
+    """Estimate the width in pixels of a word and its space, for breaking lines."""
+    found = (glyph_for(character, style) for character in word if character not in niqqud.DRAWN)
     tracking = (
         style.tracking + style.spaced_share * style.letter_spacing + style.wide_letters / 8
     ) * LETTER_HEIGHT
@@ -123,13 +126,13 @@ def natural_width(word: str, style: Style) -> float:
 
 
 def _is_double_yod(pair: list[_PlacedGlyph]) -> bool:
-    """Yiddish sets one patah under two yods."""
+    """Return whether these are two yods that share one patah, as in Yiddish."""
     return [placed.character for placed in pair] == ["י", "י"] and not pair[1].marks
 
 
 def _place_glyphs(text: str, style: Style, rng: Random) -> list[_PlacedGlyph]:
-    """The line's pieces of type, from the left."""
-    fonts = _fonts(text, style, rng)
+    """Return the line's glyphs and spaces, from the left."""
+    fonts = _word_fonts(text, style, rng)
     opening = {quote.start() for quote in _OPENING_QUOTE.finditer(text)}
     line: list[_PlacedGlyph] = []
     start, spaced = 0, rng.random() < style.spaced_share
@@ -143,7 +146,7 @@ def _place_glyphs(text: str, style: Style, rng: Random) -> list[_PlacedGlyph]:
                 continue
             shape = character if ltr else _MIRRORED.get(character, character)
             font = fonts.get(at)
-            glyph = _glyph(
+            glyph = glyph_for(
                 shape, style, font.face if font else None, opens=not ltr and at in opening
             )
             if glyph is None:
@@ -156,18 +159,20 @@ def _place_glyphs(text: str, style: Style, rng: Random) -> list[_PlacedGlyph]:
             )
             if font:
                 placed.glyph = glyphs.resized(glyph, font.size, font.size, font.lift)
-            elif character == "ל" and not marks and row and _join(row[-1], style, rng):
+            elif character == "ל" and not marks and row and _join_alef_lamed(row[-1], style, rng):
                 continue
             elif not ltr:
-                _adjust(placed, glyph, style, rng, spaced, ends_word=text[at + 1 : at + 2] in " ")
+                _apply_style(
+                    placed, glyph, style, rng, spaced, ends_word=text[at + 1 : at + 2] in " "
+                )
             row.append(placed)
         line[:0] = row if ltr else row[::-1]
         start += len(run)
     return line
 
 
-def _fonts(text: str, style: Style, rng: Random) -> dict[int, _WordFont]:
-    """By position, the characters that are set in another face or size."""
+def _word_fonts(text: str, style: Style, rng: Random) -> dict[int, _WordFont]:
+    """Return the font of each character that is set in another face or size, by position."""
     fonts: dict[int, _WordFont] = {}
     accented, small = is_accented(text), round(style.numeral_size, 1)
     for word in regex.finditer(r"\S+", text):
@@ -192,9 +197,9 @@ def _fonts(text: str, style: Style, rng: Random) -> dict[int, _WordFont]:
 
 
 def _space(style: Style, rng: Random, emphasised: bool, around: str) -> _PlacedGlyph:
-    """A word space. A very wide one may hold leaders, which are no part of the text."""
+    """Return a word space. A very wide one may hold dot leaders, which are not in the label."""
     if rng.random() < style.wide_gaps:
-        dot = _glyph(".", style)
+        dot = glyph_for(".", style)
         if dot and "." not in around and rng.random() < 0.4:
             pitch = dot.ink.shape[1] + round(rng.uniform(0.15, 0.9) * LETTER_HEIGHT)
             one = np.pad(dot.ink, [(0, 0), (0, pitch - dot.ink.shape[1])])
@@ -211,8 +216,8 @@ def _space(style: Style, rng: Random, emphasised: bool, around: str) -> _PlacedG
     return _PlacedGlyph(" ", "", None, after=(width + extra + style.tracking) * LETTER_HEIGHT)
 
 
-def _join(alef: _PlacedGlyph, style: Style, rng: Random) -> bool:
-    """Turns an alef into the alef-lamed ligature, where the style has one. True if it did."""
+def _join_alef_lamed(alef: _PlacedGlyph, style: Style, rng: Random) -> bool:
+    """Turn an alef into the alef-lamed ligature at the style's rate. Return whether it did."""
     if alef.character != "א" or alef.marks or rng.random() >= style.ligatures:
         return False
     ligature = style.face.glyph(_ALEF_LAMED)
@@ -221,10 +226,10 @@ def _join(alef: _PlacedGlyph, style: Style, rng: Random) -> bool:
     return bool(ligature)
 
 
-def _adjust(
+def _apply_style(
     placed: _PlacedGlyph, glyph: Glyph, style: Style, rng: Random, spaced: bool, ends_word: bool
 ) -> None:
-    """Applies the printer's habits to one character of Hebrew text."""
+    """Apply the style's spacing and wide letters to one character of Hebrew text."""
     character = placed.character
     if character in "!?:;" + SOF_PASUQ + RAISED_DOT:
         placed.after += style.space_before_stop * LETTER_HEIGHT
@@ -244,64 +249,3 @@ def _adjust(
             placed.glyph = glyphs.widened(glyph, round(rng.uniform(0.3, 1.6) * LETTER_HEIGHT))
     elif spaced:
         placed.before += style.letter_spacing * LETTER_HEIGHT
-
-
-def _glyph(
-    character: str, style: Style, face: Face | None = None, opens: bool = False
-) -> Glyph | None:
-    if character in LETTERS:
-        face = face or (
-            style.substitute_face if character in style.substituted_letters else style.face
-        )
-        glyph = face.glyph(character)
-        if glyph and character == "ל" and style.lamed_ascender < 1:
-            glyph = glyphs.bent_lamed(glyph, round(style.lamed_ascender, 1))
-        variant = style.variant_seed * ord(character) // 7 % glyphs.VARIANTS
-        return glyphs.distorted(glyph, variant) if glyph and style.variant_seed else glyph
-    if character in LATIN:
-        return style.latin.glyph(character, style.latin_size)
-    if character == "–":
-        return glyphs.rule(
-            round(style.dash * LETTER_HEIGHT), style.dash_weight, rise=LETTER_HEIGHT // 2 + 1
-        )
-    if character == MAQAF:
-        length, weight = (
-            round(8 + 3 * style.dash),
-            2 + style.dash_weight + (style.horizontal_weight > 1),
-        )
-        own = style.face.glyph(MAQAF) if style.maqaf == "own" else None
-        return own or glyphs.rule(length, weight, LETTER_HEIGHT, style.maqaf == "double")
-    if character == PASEQ:
-        return glyphs.rule(
-            1 + style.dash_weight, round(LETTER_HEIGHT * (0.6 + style.dash / 5)), LETTER_HEIGHT - 1
-        )
-    if character in "\"'":
-        return _quote(character, style, opens)
-    if character in ".:" + SOF_PASUQ + RAISED_DOT:
-        return _stop(character, style)
-    return _sign(character, style)
-
-
-def _quote(character: str, style: Style, opens: bool) -> Glyph | None:
-    if character == '"' and opens and style.low_quotes:
-        return _sign("„", style) or _sign('"', style)
-    variant = {'"': '"”״', "'": "'’׳"}[character][style.curly_quotes]
-    glyph, size = _sign(variant, style) or _sign(character, style), round(style.quote_size, 1)
-    return glyph and glyphs.resized(glyph, size, size, (1 - size) * glyph.rise / LETTER_HEIGHT)
-
-
-def _stop(character: str, style: Style) -> Glyph | None:
-    """Old type has one sort for the colon and sof pasuq, and one for the stop and raised dot."""
-    size = round(style.stop_size, 1)
-    if character in ":" + SOF_PASUQ:
-        own = style.face.glyph(SOF_PASUQ) if character == SOF_PASUQ or size > 1.2 else None
-        glyph = own or _sign(":", style)
-        return glyph and glyphs.emboldened(glyph, round(3 * max(0, size - 1), 1))
-    glyph, lift = _sign(".", style), round(style.stop_rise, 1) * (character == RAISED_DOT)
-    return glyph and glyphs.resized(glyph, size, size, lift)
-
-
-def _sign(character: str, style: Style) -> Glyph | None:
-    own = style.face.glyph(character)
-    borrowed = style.latin.glyph(character, style.latin_size)
-    return (own or borrowed) if style.own_signs else (borrowed or own)

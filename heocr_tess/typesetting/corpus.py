@@ -1,4 +1,4 @@
-"""What to typeset: stretches of real text by genre, pointed as asked and with insertions."""
+"""The text to typeset: runs of real words by genre, with the marks and insertions asked for."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -10,7 +10,8 @@ import regex
 
 from heocr_base.errors import InputError
 from heocr_tess.typesetting import pointing, random_text
-from heocr_tess.typesetting.compose import CHARACTERS, LATIN
+from heocr_tess.typesetting.compose import CHARACTERS
+from heocr_tess.typesetting.glyph_choice import LATIN
 from truth_order import (
     LETTERS,
     MAQAF,
@@ -25,7 +26,7 @@ from truth_order import (
 Genre = Literal["modern", "rabbinic", "biblical", "yiddish"]
 
 SPECIMEN = Path(__file__).with_name("specimen.txt")
-# Latin letters in a Hebrew text are mostly a word processor's residue, and are inserted instead.
+# Latin words in a Hebrew text are mostly a word processor's residue. `random_text` adds others.
 _PRINTABLE = regex.escape("".join(sorted(set(CHARACTERS) - set(LATIN + "<>&_@#"))))
 _UNPRINTABLE = regex.compile(rf"[^{_PRINTABLE}]|(?<![{LETTERS}]\p{{M}}*)\p{{M}}")
 _SPACE_BY_SIGN = regex.compile(r" (?=[.,:;!?)\]])|(?<=[(\[]) ")
@@ -34,12 +35,14 @@ _TYPED_APART = regex.compile(r'(?<!\S)(?:(?:[א-ת]\s){3,}|"\s)')
 _JOINING_HYPHEN = regex.compile(rf"(?<=[{LETTERS}]\p{{M}}*)-(?=[{LETTERS}])")
 _POETIC_ACCENT = regex.compile("[\u059d\u05ab\u05ad]")
 _YIDDISH_WORDS = {"און", "איז", "דער", "האט", "זיך", "ניט", "נישט", "מיט", "וואס", "ער"}
-_SAMPLE = 30_000  # Characters that tell a work's genre.
+_GENRE_SAMPLE = 30_000  # The characters at a work's start by which its genre is judged.
+# For each kind of pointing, the share of lines whose words are taken from pointed text.
+_POINTED_SOURCE_SHARE = {"plain": 0.1, "partial": 1, "pointed": 0.9, "accented": 1}
 
 
 def genre_of(work: str) -> Genre:
-    """Tells a work's genre from its accents, its commonest words and its punctuation."""
-    sample = normalise(work[:_SAMPLE])
+    """Classify a work by its accents, its commonest words and its punctuation."""
+    sample = normalise(work[:_GENRE_SAMPLE])
     words = strip_marks(sample).split()
     if is_accented(sample):
         return "biblical"
@@ -51,7 +54,10 @@ def genre_of(work: str) -> Genre:
 
 
 class Corpus:
-    """Words in their running order, by genre, and the plain apart from the pointed."""
+    """The words of some texts in running order, pooled by genre and by whether they are pointed.
+
+    Words that cannot be typeset are left out. Raises InputError if no Hebrew word remains.
+    """
 
     def __init__(self, texts: Iterable[str]) -> None:
         self.pools: dict[tuple[Genre, bool], list[str]] = {
@@ -74,12 +80,15 @@ class Corpus:
         return chain.from_iterable(self.pools.values())
 
     def words(self, rng: Random, genre: Genre, marks: str, insertions: str) -> Iterator[str]:
-        """Words without end.
+        """Yield words without end, from a random place in the genre's text.
 
-        `marks` is plain, partial, pointed or accented; those that the text lacks are invented.
-        `insertions` is what is mixed in: none, digits or latin; or english, for a line of it.
+        Args:
+            rng: The source of all random choices.
+            genre: The pool to read. If it is empty, another stands in.
+            marks: plain, partial, pointed or accented. Marks that the text lacks are invented.
+            insertions: What to mix in: none, digits or latin; or english, for an English line.
         """
-        pool = self._pool(genre, rng.random() < _FROM_POINTED[marks] and genre != "yiddish")
+        pool = self._pool(genre, rng.random() < _POINTED_SOURCE_SHARE[marks] and genre != "yiddish")
         position, maqaf = rng.randrange(len(pool)), rng.random() < 0.7
         # The poetic books have accents of their own, and are a small part of the Bible.
         for _ in range(200 * (marks == "accented" and rng.random() < 0.4)):
@@ -112,16 +121,13 @@ class Corpus:
                 yield _JOINING_HYPHEN.sub(MAQAF, word) if maqaf else word
 
     def _pool(self, genre: Genre, pointed: bool) -> list[str]:
-        """The words asked for or, where the text has none such, the nearest that it has."""
+        """Return the pool asked for or, if it is empty, the nearest one that is not."""
         nearest = sorted(self.pools, key=lambda key: (key[0] != genre, key[1] != pointed))
         return next(self.pools[key] for key in nearest if self.pools[key])
 
 
-_FROM_POINTED = {"plain": 0.1, "partial": 1, "pointed": 0.9, "accented": 1}
-
-
 def _as_verse(word: str, rng: Random) -> Iterator[str]:
-    """A word of a Bible, and after a verse's end the next one's number."""
+    """Yield a word of a Bible, and after a verse's end usually the next verse's number."""
     word = _JOINING_HYPHEN.sub(MAQAF, word).rstrip(".,:;!?") or word
     if strip_marks(word).isalpha() and rng.random() < 0.04:
         word += SOF_PASUQ
@@ -131,7 +137,7 @@ def _as_verse(word: str, rng: Random) -> Iterator[str]:
 
 
 def _as_commentary(word: str, rng: Random, raised_stops: bool) -> Iterator[str]:
-    """A word of a commentary, with the stops and note letters that typed texts leave out."""
+    """Yield a word of a commentary, with the stops and note letters that typed texts omit."""
     if word.isalpha() and rng.random() < 0.07:
         word += rng.choice("..:'")
     yield word[:-1] + RAISED_DOT if raised_stops and regex.search(r"[^.]\.$", word) else word

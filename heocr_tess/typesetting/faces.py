@@ -1,4 +1,4 @@
-"""The installed typefaces, and their glyphs."""
+"""Loading the installed typefaces, and drawing their glyphs."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -32,6 +32,8 @@ _OWN_FACE_WEIGHT = 10  # As often as the commonest faces of the catalogue.
 
 @dataclass(frozen=True, eq=False)
 class Glyph:
+    """A glyph's ink and its metrics, in pixels."""
+
     ink: Pixels
     left: int
     rise: int  # From the baseline up to the ink's first row.
@@ -40,13 +42,15 @@ class Glyph:
 
 @dataclass(frozen=True, eq=False)
 class Face:
+    """One font file, with its sampling weight."""
+
     path: Path
     weight: float
     is_latin: bool
 
     @cached_property
     def _points(self) -> float:
-        """The size at which its letters stand as tall as LETTER_HEIGHT."""
+        """The font size at which its letters are LETTER_HEIGHT pixels high."""
         _, top, _, bottom = _font(self.path, 200).getbbox("H" if self.is_latin else "ם")
         return 200 * LETTER_HEIGHT / max(20, bottom - top)
 
@@ -62,7 +66,7 @@ class Face:
 
     @lru_cache(20_000)  # noqa: B019  Faces live as long as the program.
     def glyph(self, character: str, size: float = 1.0) -> Glyph | None:
-        """None where the face would draw nothing, or its box for a missing glyph."""
+        """Draw a character. Return None if the face draws nothing, or its missing-glyph box."""
         drawn, missing = self._draw(character, size), self._missing(size)
         return drawn if drawn.ink.any() and not np.array_equal(drawn.ink, missing.ink) else None
 
@@ -85,7 +89,7 @@ class Face:
 
 @dataclass(frozen=True)
 class Typefaces:
-    """The faces of one role, by script. A script with none installed is set in book type."""
+    """The faces of one font set, by script. Book faces stand in for a script that has none."""
 
     book: tuple[Face, ...]
     rashi: tuple[Face, ...]
@@ -95,13 +99,20 @@ class Typefaces:
 
     @cached_property
     def accented(self) -> tuple[Face, ...]:
-        """Those that can lend their cantillation accents to the others."""
+        """The book faces that have cantillation accents, which all other faces borrow."""
         return tuple(face for face in self.book if all(map(face.glyph, ACCENTS[:17])))
 
 
 @cache
 def typefaces(font_set: FontSet, folders: tuple[Path, ...] = ()) -> Typefaces:
-    """The role's faces, installed or in `folders`. Uncatalogued faces there join in training."""
+    """Load the faces of a font set, from the system and from `folders`.
+
+    Faces in `folders` that the catalogue does not list join the training set.
+
+    Raises:
+        InputError: One of `folders` holds no Hebrew font.
+        ToolError: The set has no installed book face, or no Latin one.
+    """
     given = faces_in(folders)
     paths = font_files() | given
 

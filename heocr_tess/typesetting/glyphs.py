@@ -1,4 +1,4 @@
-"""Glyphs reshaped, as another punchcutter or another size of type would have them."""
+"""Transforming glyphs, so that a few fonts give many shapes of each letter."""
 
 import math
 from functools import lru_cache
@@ -10,11 +10,11 @@ import numpy as np
 from heocr_base.images import Pixels
 from heocr_tess.typesetting.faces import LETTER_HEIGHT, Glyph
 
-VARIANTS = 24  # Of each letter in each face.
+VARIANTS = 24  # Distorted shapes of each letter in each face. Few enough to be cached.
 
 
 def stamp(canvas: Pixels, ink: Pixels, left: int, top: int) -> None:
-    """Adds the ink to the canvas, as much of it as falls there."""
+    """Add the ink to the canvas at this position, clipped to the canvas."""
     ink = ink[max(0, -top) :, max(0, -left) :]
     area = canvas[max(0, top) :, max(0, left) :][: ink.shape[0], : ink.shape[1]]
     np.maximum(area, ink[: area.shape[0], : area.shape[1]], out=area)
@@ -22,7 +22,7 @@ def stamp(canvas: Pixels, ink: Pixels, left: int, top: int) -> None:
 
 @lru_cache(20_000)
 def resized(glyph: Glyph, across: float, down: float, lift: float = 0) -> Glyph:
-    """Scaled about its origin, and raised by `lift` letter heights."""
+    """Scale a glyph about its origin, and raise it by `lift` letter heights."""
     height, width = glyph.ink.shape
     size = max(1, round(width * across)), max(1, round(height * down))
     ink = cv2.resize(glyph.ink, size, interpolation=cv2.INTER_AREA)
@@ -32,12 +32,13 @@ def resized(glyph: Glyph, across: float, down: float, lift: float = 0) -> Glyph:
 
 @lru_cache(4096)
 def emboldened(glyph: Glyph, pixels: float) -> Glyph:
+    """Thicken all of a glyph's strokes by `pixels`."""
     ink = thickened(thickened(np.pad(glyph.ink, 1), pixels, across=True), pixels, across=False)
     return Glyph(ink, glyph.left - 1, glyph.rise + 1, glyph.advance)
 
 
 def widened(glyph: Glyph, extra: int) -> Glyph:
-    """A wide letter: its middle drawn out by `extra` pixels, and its uprights as they were."""
+    """Stretch a letter's middle by `extra` pixels, leaving its vertical strokes as they are."""
     width = glyph.ink.shape[1]
     knots = np.array([0, 0.35, 0.6, 1]) * (width - 1)
     columns = np.interp(np.arange(width + extra), knots + np.array([0, 0, extra, extra]), knots)
@@ -47,7 +48,7 @@ def widened(glyph: Glyph, extra: int) -> Glyph:
 
 @lru_cache(40_000)
 def distorted(glyph: Glyph, variant: int) -> Glyph:
-    """The letter a little wider or narrower, and bent by about a pixel and a half."""
+    """Return a variant of a letter: a little wider or narrower, and bent by about 1.5 pixels."""
     rng = np.random.default_rng((variant, *glyph.ink.shape))
     glyph = resized(glyph, float(np.exp(rng.normal(0, 0.09))), 1)
     ink = np.pad(glyph.ink, 3)
@@ -62,7 +63,7 @@ def distorted(glyph: Glyph, variant: int) -> Glyph:
 
 @lru_cache(4096)
 def bent_lamed(lamed: Glyph, share: float) -> Glyph:
-    """A lamed whose ascender is lowered to this share of its height, and leans to the right."""
+    """Lower a lamed's ascender to `share` of its height, and lean it to the right."""
     height, width = lamed.ink.shape
     ascender = lamed.rise - LETTER_HEIGHT
     if ascender < 4:
@@ -80,7 +81,7 @@ def bent_lamed(lamed: Glyph, share: float) -> Glyph:
 
 
 def faded(ink: Pixels, rng: Random) -> Pixels:
-    """A letter that stood a little low at one side, and printed faintly there."""
+    """Fade one side of a letter, as when the type stood low there."""
     angle, (height, width) = rng.uniform(0, 2 * math.pi), ink.shape
     slope = np.add.outer(
         np.linspace(-1, 1, height) * math.sin(angle), np.linspace(-1, 1, width) * math.cos(angle)
@@ -90,7 +91,7 @@ def faded(ink: Pixels, rng: Random) -> Pixels:
 
 @lru_cache(1024)
 def rule(length: int, thickness: int, rise: int, double: bool = False) -> Glyph:
-    """A dash or a maqaf."""
+    """Return a dash, maqaf or paseq as a solid bar, or as two slanted strokes if `double`."""
     ink = np.full((thickness, length), 255, np.uint8)
     if double:
         ink = np.zeros((14, length), np.uint8)
@@ -100,7 +101,10 @@ def rule(length: int, thickness: int, rise: int, double: bool = False) -> Glyph:
 
 
 def thickened(canvas: Pixels, pixels: float, *, across: bool) -> Pixels:
-    """Thin uprights under heavy bars are what set the old foundry types apart."""
+    """Thicken the vertical strokes if `across`, or else the horizontal ones.
+
+    A negative `pixels` thins them. Old Hebrew type has thin verticals under heavy horizontals.
+    """
     if abs(pixels) < 0.2:
         return canvas
     reach = int(np.ceil(abs(pixels)))

@@ -1,4 +1,4 @@
-"""Vowel points and accents, placed by rule: the old book faces have none in their fonts."""
+"""Drawing vowel points and accents by rule, since most old book faces have none in their fonts."""
 
 from functools import lru_cache
 from random import Random
@@ -53,11 +53,13 @@ _UNDER = "".join([*_DOTS, *_HATAF, PATAH, QAMATS, METEG, _ACCENTS_BELOW])
 
 
 def room_for(letter: str, marks: str) -> float:
-    """Extra width on the letter's left."""
+    """Return the extra pixels that a narrow letter needs on its left for a dagesh."""
     return 0.18 * LETTER_HEIGHT if DAGESH in marks and letter in _NARROW else 0
 
 
 class MarkRenderer:
+    """Draws the marks of one line onto its canvas."""
+
     def __init__(self, canvas: Pixels, baseline: int, points: PointStyle, rng: Random) -> None:
         self._canvas, self._baseline, self._points, self._rng = canvas, baseline, points, rng
         self._radius = points.radius * LETTER_HEIGHT
@@ -66,6 +68,7 @@ class MarkRenderer:
         )  # The row of a vowel's top dots.
 
     def point(self, letter: str, marks: str, glyph: Glyph, left: float) -> None:
+        """Draw the marks of one letter, whose ink begins at column `left`."""
         width, top = glyph.ink.shape[1], self._baseline - LETTER_HEIGHT
         above = top - self._radius - 0.6 * max(0.06, self._points.drop) * LETTER_HEIGHT
         marks, joiner, second_vowel = marks.partition(GRAPHEME_JOINER)
@@ -79,7 +82,7 @@ class MarkRenderer:
                 inset = 0.2 * width if letter != "י" else 0
                 self._dot(left + inset - 1.3 * self._radius, top + 0.45 * LETTER_HEIGHT + lift)
             elif mark == DAGESH:
-                x, y = _counter(glyph.ink.tobytes(), width, glyph.rise)
+                x, y = _dagesh_position(glyph.ink.tobytes(), width, glyph.rise)
                 self._dot(left + x + slip / 4, top + y + lift)
             elif mark == HOLAM:
                 across = {"ו": 0.45 * width, "ל": -0.14 * LETTER_HEIGHT}.get(
@@ -101,7 +104,7 @@ class MarkRenderer:
                 self._accent_above(letter, mark, marks, left + slip, width)
 
     def _below(self, letter: str, marks: list[str], left: float, width: int) -> None:
-        """Sets the marks side by side from the right: the vowel, then the meteg or accent."""
+        """Draw the marks side by side from the right: the vowel, then the meteg or accent."""
         if not marks:
             return
         centre = {"ד": 0.72, "ר": 0.78, "ק": 0.66, "ו": 0.62, "ע": 0.62}.get(letter, 0.5)
@@ -203,11 +206,11 @@ class MarkRenderer:
 
 
 @lru_cache(4096)
-def _counter(ink: bytes, width: int, rise: int) -> tuple[float, float]:
-    """The most open spot near the middle of a letter, from its left and from the letters' top."""
+def _dagesh_position(ink: bytes, width: int, rise: int) -> tuple[float, float]:
+    """Return the most open spot near a letter's middle, from its left and the letters' top."""
     paper = (np.frombuffer(ink, np.uint8).reshape(-1, width) < 128).astype(np.uint8)
     clearance = np.minimum(cv2.distanceTransform(paper, cv2.DIST_L2, 3), 0.17 * LETTER_HEIGHT)
     rows, columns = np.indices(paper.shape)
-    astray = np.hypot(rows - (rise - 0.52 * LETTER_HEIGHT), columns - 0.47 * width)
-    row, column = np.unravel_index(np.argmax(clearance - 0.35 * astray), paper.shape)
+    off_centre = np.hypot(rows - (rise - 0.52 * LETTER_HEIGHT), columns - 0.47 * width)
+    row, column = np.unravel_index(np.argmax(clearance - 0.35 * off_centre), paper.shape)
     return float(column), float(row + LETTER_HEIGHT - rise)

@@ -1,4 +1,4 @@
-"""Taking marks off words, and inventing those that a text lacks."""
+"""Removing marks from words, and inventing those that a text lacks."""
 
 from collections.abc import Callable
 from random import Random
@@ -34,7 +34,7 @@ _CLUSTER = regex.compile(r".\p{M}*")
 
 
 def pointing_function(yiddish: bool, marks: str, rng: Random) -> Callable[[str], str]:
-    """A function that gives each word of one line its marks."""
+    """Return the function that gives each word of one line the `marks` asked for."""
     if marks == "plain":
         return strip_marks
     if yiddish and marks == "partial":
@@ -49,13 +49,14 @@ def pointing_function(yiddish: bool, marks: str, rng: Random) -> Callable[[str],
 
 
 def _pointed(word: str, rng: Random) -> str:
+    """Keep a word's own marks, or invent some if it has none."""
     if word != strip_marks(word):
         return word
     return normalise("".join(letter + _any_marks(letter, rng) for letter in word))
 
 
 def _partly_pointed(word: str, rng: Random) -> str:
-    """As prose has it: most words plain, and a few with the marks that settle their reading."""
+    """Point as prose does: most words plain, and a few with some of their marks."""
     bare = strip_marks(word)
     if rng.random() < 0.75:
         return bare
@@ -76,7 +77,7 @@ def _any_marks(letter: str, rng: Random) -> str:
 
 
 def _accented(word: str, invented: float, rng: Random) -> str:
-    """With its own accent or, where it has none and for a share of words, with any."""
+    """Keep a word's accents, or draw some: always if it has none, else at the rate `invented`."""
     if with_marks(word, "vowels") != word and rng.random() >= invented:
         return word
     clusters = _CLUSTER.findall(with_marks(word, "vowels"))
@@ -95,7 +96,7 @@ def _accented(word: str, invented: float, rng: Random) -> str:
 
 
 def _yiddish(word: str, standard: bool, rng: Random) -> str:
-    """In the standard spelling, or in the older one, which marks little but alef and pe."""
+    """Point a word in the standard spelling, or the older one, which marks mostly alef and pe."""
     if word == strip_marks(word):
         word = regex.sub(
             "א(?![וי])", lambda _: "א" + rng.choice((PATAH, QAMATS, QAMATS, PATAH, "")), word

@@ -1,4 +1,4 @@
-"""What running text has too little of: numbers, signs, Latin words and nonsense."""
+"""Generating what running text has too little of: numbers, signs, Latin words and nonsense."""
 
 import string
 from collections.abc import Iterator
@@ -21,19 +21,19 @@ _SHORT_ENGLISH = (
 
 
 def hebrew_numeral(rng: Random) -> str:
-    """A verse's or a section's number, in letters."""
+    """Return a verse or section number, in letters."""
     hundreds = rng.choice("קר") * (rng.random() < 0.08)
     return hundreds + rng.choice(("", "", "י", "י", "כ", "כ", *"למנסעפצ")) + rng.choice("אבגדהוזחט")
 
 
 def list_number(rng: Random) -> str:
-    """What opens an item or a footnote."""
+    """Return the number that opens a list item or a footnote."""
     figure = rng.choice((1, 1, rng.randint(1, 9), rng.randint(1, 30), hebrew_numeral(rng)))
     return rng.choice(("{}.", "{}.", "{})", "({})", "{}")).format(figure)
 
 
 def lone_sign(rng: Random) -> str:
-    """What stands on a line of its own: a page number, a chapter's, or a row of asterisks."""
+    """Return what stands on a line of its own: a page or chapter number, or asterisks."""
     page, letters = rng.randint(1, rng.choice((9, 99, 400))), hebrew_numeral(rng)
     roman = rng.choice(("", "X")) + rng.choice(("I", "I", "II", "III", "IV", "V", "VI", "IX"))
     forms = [page, page, page, f"– {page} –", f"[{letters}]", letters, f"{letters}.", roman]
@@ -41,7 +41,7 @@ def lone_sign(rng: Random) -> str:
 
 
 def english_words(rng: Random) -> Iterator[str]:
-    """Words with the look of English prose, without end."""
+    """Yield random words that look like English prose, without end."""
     while True:
         word = rng.choice(_SHORT_ENGLISH.split() if rng.random() < 0.45 else _english())
         if rng.random() < 0.1:
@@ -50,6 +50,7 @@ def english_words(rng: Random) -> Iterator[str]:
 
 
 def nonsense_word(rng: Random) -> str:
+    """Return random Hebrew letters, shaped as a word or an abbreviation."""
     *start, last = rng.choices(MEDIALS, k=rng.randint(2, 7))
     word = "".join(start)
     form = rng.random()
@@ -59,6 +60,7 @@ def nonsense_word(rng: Random) -> str:
 
 
 def punctuated(word: str, rng: Random, insertions: str) -> str:
+    """Now and then, add quotes, brackets, a stop or a footnote number to a word."""
     if not strip_marks(word).isalpha() or rng.random() > (0.3 if insertions == "digits" else 0.08):
         return word
     forms = ['"{}', '{}"', '"{}"', '{}",', '{}".', '"{}",', '{}?"', 'ב"{}"', "({})", "({}", "{})"]
@@ -72,6 +74,8 @@ def punctuated(word: str, rng: Random, insertions: str) -> str:
 
 
 def number(rng: Random) -> str:
+    """Return a year, range, date, price or other figure, often in brackets or with a prefix."""
+
     def up_to(most: int) -> int:
         return rng.randint(0, most)
 
@@ -117,6 +121,8 @@ def number(rng: Random) -> str:
 
 
 def latin_phrase(rng: Random) -> str:
+    """Return a few Latin words, a citation or a web address."""
+
     def word() -> str:
         if rng.random() < 0.15:
             return rng.choice(_SHORT_LATIN.split())
@@ -146,6 +152,6 @@ def latin_phrase(rng: Random) -> str:
 
 @cache
 def _english() -> list[str]:
-    """From the dictionary of the English model that every Tesseract comes with."""
+    """Return words from the dictionary of Tesseract's English model."""
     words = sample_words(Model.load(tesseract.find_model("eng")), 30_000)
     return sorted(set(map(str.lower, filter(_ENGLISH_WORD.fullmatch, words))))

@@ -1,4 +1,4 @@
-"""One printer's habits, drawn at random. Lengths are shares of a letter's height."""
+"""A random printing style: faces, spacing and marks. Lengths are shares of a letter's height."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,13 +12,13 @@ Script = Literal["book", "rashi", "vaybertaytsh", "modern"]
 
 @dataclass(frozen=True)
 class PointStyle:
-    """How niqqud is cut and placed."""
+    """The shape and position of vowel points and accents."""
 
-    radius: float
-    diamond: bool
-    bar: float
-    drop: float
-    jitter: float
+    radius: float  # Of a dot.
+    diamond: bool  # Dots are diamonds, not circles.
+    bar: float  # Half the length of a patah.
+    drop: float  # The gap between the baseline and the vowels.
+    jitter: float  # The standard deviation of a mark's position.
     accents: Face | None  # Lends the shapes of the accents.
     accent_size: float
     accent_weight: float  # Pixels added to their strokes.
@@ -26,26 +26,26 @@ class PointStyle:
 
 @dataclass(frozen=True)
 class Style:
+    """Everything about a line's type that is fixed before any wear."""
+
     face: Face
-    substitute_face: (
-        Face  # Lends the letters in `substituted_letters`, as a mixed case of type would.
-    )
+    substitute_face: Face  # The face of `substituted_letters`, as in a mixed case of type.
     substituted_letters: str
     latin: Face
     latin_size: float
     own_signs: bool  # Digits and punctuation come from the Hebrew face, where it has them.
-    tracking: float
+    tracking: float  # Added between letters.
     space: float
     space_before_stop: float
     letter_spacing: float  # The extra tracking of a letter-spaced word.
     spaced_share: float  # The share of words that are letter-spaced.
     low_quotes: bool
-    curly_quotes: int
-    maqaf: str
-    dash: float
+    curly_quotes: int  # 0 for straight quotes, 1 for curly ones, 2 for geresh and gershayim.
+    maqaf: str  # The face's own, a bar or a double stroke.
+    dash: float  # The length of a dash.
     vertical_weight: float  # Pixels added to upright strokes.
     horizontal_weight: float  # Pixels added to level strokes.
-    jitter: float
+    jitter: float  # The standard deviation of a letter's height above the baseline.
     points: PointStyle
     second_face: Face  # For lemmas and note letters: square type among Rashi, and the like.
     second_size: float
@@ -70,7 +70,7 @@ class Style:
     def random(
         cls, faces: Typefaces, rng: Random, script: Script = "book", *, hand_set: bool = False
     ) -> "Style":
-        """`hand_set` asks for the habits of hand-set rabbinic books and Bibles."""
+        """Draw a style. `hand_set` asks for the habits of old rabbinic books and Bibles."""
         between, happens = rng.uniform, lambda share: rng.random() < share
         modern = script == "modern"
         face, latin = _pick(getattr(faces, script), rng), _pick(faces.latin, rng)
@@ -131,7 +131,7 @@ class Style:
         )
 
     def with_tucked_points(self, rng: Random) -> "Style":
-        """Yiddish type casts alef with its vowel, small and between the letter's feet."""
+        """Return the style with small vowels close under the letters, as Yiddish type has them."""
         drop, bar, radius = (
             rng.uniform(-0.17, 0.05),
             rng.uniform(0.1, 0.2),

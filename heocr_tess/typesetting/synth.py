@@ -1,4 +1,4 @@
-"""A LINES folder of typeset lines."""
+"""Writing typeset lines to a folder, as images with .gt.txt labels."""
 
 from collections.abc import Sequence
 from dataclasses import fields
@@ -15,7 +15,10 @@ _LINES_PER_PAGE = 25  # Lines are held out by page, which their names then give.
 
 
 def synthesise(typesetter: Typesetter, out: Path, count: int, seed: int = 0) -> None:
-    """The same seed gives the same lines, and a killed run goes on where it was."""
+    """Write `count` lines into `out`. A seed gives the same lines, and a killed run resumes.
+
+    Raises InputError if the folder holds lines or images that this request did not make.
+    """
     choices = {field.name: getattr(typesetter, field.name) for field in fields(typesetter)} | {
         "corpus": files.fingerprint(*typesetter.corpus.pools.values())
     }

@@ -1,4 +1,4 @@
-"""What the press, the years and the scanner do to clean type."""
+"""Degrading clean type as the press, age and the scanner do."""
 
 import math
 from dataclasses import dataclass, replace
@@ -17,19 +17,21 @@ _INCHES_PER_BODY = 0.075  # Ten-point type.
 
 @dataclass(frozen=True)
 class Wear:
+    """The degradations of one line or book. The defaults give a clean scan."""
+
     dpi: float
     spread: float = 0  # Over 0, ink bleeds; under it, ink is starved.
-    softness: float = 0.5
-    roughness: float = 0
-    breaks: float = 0
-    specks: float = 0
-    show_through: float = 0
-    defocus: float = 0
-    grain: float = 0
-    ink: float = 0
+    softness: float = 0.5  # The blur of the ink's edge, in typeset pixels.
+    roughness: float = 0  # How uneven the pressure is.
+    breaks: float = 0  # Gaps in the strokes, from 0 to 1.
+    specks: float = 0  # Dirt, from 0 to 1.
+    show_through: float = 0  # The darkness of the other side's print, as a share of this side's.
+    defocus: float = 0  # The scanner's blur, in typeset pixels.
+    grain: float = 0  # The scanner's noise, in grey levels.
+    ink: float = 0  # The grey level of full ink.
     paper: float = 255
     bitonal: bool = False
-    jpeg: int | None = None
+    jpeg: int | None = None  # The JPEG quality, if the scan is compressed.
     threshold: float = 0.46  # The ink coverage at which a bitonal scan turns black.
     thresholded_first: bool = False  # A bitonal master, scaled down to grey.
     enlarged: float = 1  # A small scan, scaled up and sharpened.
@@ -41,7 +43,7 @@ class Wear:
 
     @classmethod
     def random(cls, rng: Random, severity: float, lowest_dpi: float = 100) -> "Wear":
-        """Severity runs from 0, a clean print, to 1."""
+        """Draw a wear. `severity` runs from 0, a clean print, to 1."""
 
         def up_to(most: float, share: float = 1) -> float:
             return rng.uniform(0, most * severity) if rng.random() < share else 0
@@ -67,7 +69,7 @@ class Wear:
         )
 
     def limited_for_stroke(self, stroke: float) -> "Wear":
-        """No more wear than leaves a stroke of this many pixels to be seen, so a label holds."""
+        """Reduce the wear so that a stroke this many pixels wide stays visible."""
         # The darkest that a blurred stroke gets, of which 0.7 is safe under uneven pressure.
         peak = math.erf(stroke / (math.sqrt(8) * self.softness))
         blur = math.hypot(self.defocus, 0.45 / self.scale)
@@ -81,7 +83,7 @@ class Wear:
 
 
 def noise(shape: tuple[int, ...], grain: float, rng: Random) -> np.ndarray:
-    """Unit noise whose blobs are about `grain` pixels in radius."""
+    """Return noise of unit variance whose blobs are about `grain` pixels in radius."""
     texture = _texture(grain)
     top, left = rng.randrange(128), rng.randrange(1024)
     window = texture[top : top + shape[0], left : left + shape[1]]
@@ -98,7 +100,7 @@ def _texture(grain: float) -> np.ndarray:
 
 
 def simulate_scan(clean: Pixels, wear: Wear, rng: Random) -> Pixels:
-    """Ink coverage in, a grey scan out."""
+    """Print and scan clean type: take ink coverage, and return a grey or bitonal image."""
     ink = simulate_print(clean, wear, rng)
     if wear.thresholded_first:
         ink = (ink > 0.45).astype(np.float32)
@@ -123,7 +125,7 @@ def simulate_scan(clean: Pixels, wear: Wear, rng: Random) -> Pixels:
 
 
 def simulate_print(clean: Pixels, wear: Wear, rng: Random) -> np.ndarray:
-    """The share of each pixel that the press has inked."""
+    """Return the share of each pixel, from 0 to 1, that the press would ink."""
     ink: np.ndarray = cv2.GaussianBlur(clean, (7, 7), wear.softness).astype(np.float32)
     # Pressure varies along the line, and the paper's fibres fray each edge.
     pressure = cv2.addWeighted(

@@ -1,4 +1,4 @@
-"""What is not running text: headings, verse, tables, contents, captions and advertisements.
+"""Layouts other than running text: headings, verse, tables, contents, captions and boxes.
 
 Each layout fills its area from the top, and returns the row at which it ended.
 """
@@ -13,7 +13,7 @@ from heocr_tess.typesetting.pages.sheet import Align, Area, Sheet, TypesetLine, 
 
 
 def heading(sheet: Sheet, area: Area, scale: float | None = None) -> float:
-    """A line or two of display type, or a lone number or sign."""
+    """Set up to three lines of display type, or a lone number or sign."""
     rng = sheet.rng
     scale = min(scale or math.exp(rng.uniform(0, 1.1)), area.width / sheet.size / 6)
     font, y, above = sheet.font(scale), area.top, None
@@ -34,7 +34,7 @@ def heading(sheet: Sheet, area: Area, scale: float | None = None) -> float:
 
 
 def asterisks(sheet: Sheet, area: Area) -> float:
-    """The row that parts two sections."""
+    """Set the row of asterisks that separates two sections."""
     font = sheet.body.resized(sheet.size * sheet.rng.uniform(0.8, 1.3))
     font.space *= sheet.rng.choice((1, 1, 2, 4))
     stars = [font.set("*")] * sheet.rng.choice((1, 3, 3, 3, 5))
@@ -43,7 +43,7 @@ def asterisks(sheet: Sheet, area: Area) -> float:
 
 
 def title(sheet: Sheet, area: Area) -> float:
-    """Centred lines in sizes from half the body's to eight times it."""
+    """Set a title page, in sizes from half the body's to eight times it."""
     y = area.top
     while y + 2 * sheet.size < area.bottom:
         scale = math.exp(sheet.rng.triangular(-0.6, 2.1, 0))
@@ -56,7 +56,7 @@ def title(sheet: Sheet, area: Area) -> float:
 
 
 def running_head(sheet: Sheet, area: Area) -> float:
-    """The page's number and a title, read as one row."""
+    """Set the page's number and a title, to be read as one row."""
     rng, span = sheet.rng, (area.left, area.right)
     font = sheet.font(rng.uniform(0.7, 1.5))
     number = [font.set(rng.choice((str(rng.randint(1, 400)), random_text.hebrew_numeral(rng))))]
@@ -75,7 +75,7 @@ def running_head(sheet: Sheet, area: Area) -> float:
 
 
 def verse(sheet: Sheet, area: Area) -> float:
-    """Short lines in stanzas, at times numbered in the margin."""
+    """Set short lines in stanzas, sometimes numbered in the margin."""
     rng, font = sheet.rng, sheet.body
     width = min(area.width, sheet.size * rng.uniform(12, 34))
     right = area.right - (area.width - width) * rng.choice((0, 0.5, 0.5))
@@ -95,7 +95,7 @@ def verse(sheet: Sheet, area: Area) -> float:
 
 
 def hemistichs(sheet: Sheet, area: Area) -> float:
-    """Verse in two halves, which is read across the gap."""
+    """Set verse in two halves, to be read across the gap."""
     rng = sheet.rng
     font = sheet.font(1) if sheet.mirrored else sheet.pointed_font()
     half = min(area.width * 0.42, sheet.size * rng.uniform(10, 18))
@@ -115,7 +115,7 @@ def hemistichs(sheet: Sheet, area: Area) -> float:
 
 
 def table(sheet: Sheet, area: Area) -> float:
-    """Rows of short cells, with or without rules."""
+    """Set rows of short cells, with or without rules."""
     rng, size = sheet.rng, sheet.size
     font, count = sheet.body, rng.randint(2, max(2, min(7, int(area.width / (8 * size)))))
     shares = np.cumsum([0, *(rng.uniform(1, 2.2) for _ in range(count))])
@@ -163,7 +163,7 @@ def table(sheet: Sheet, area: Area) -> float:
 
 
 def contents(sheet: Sheet, area: Area) -> float:
-    """Titles and page numbers. Leaders make each pair one line; without them it is a row."""
+    """Set titles and page numbers. Leaders join each pair into one line; otherwise it is a row."""
     rng, font, span = sheet.rng, sheet.body, (area.left, area.right)
     dot, step = font.set(rng.choice("....-")), round(sheet.size * rng.uniform(0.3, 1.6))
     dot = dot._replace(ink=np.pad(dot.ink, [(0, 0), (0, max(2, step))]))
@@ -189,7 +189,7 @@ def contents(sheet: Sheet, area: Area) -> float:
 
 
 def numbered_list(sheet: Sheet, area: Area) -> float:
-    """Items with their numbers hanging before them."""
+    """Set items with hanging numbers."""
     rng, font = sheet.rng, sheet.body
     hang, y, above = sheet.size * rng.uniform(0.8, 2.2), area.top + font.size / 2, None
     while y + font.size / 2 < area.bottom:
@@ -206,7 +206,7 @@ def numbered_list(sheet: Sheet, area: Area) -> float:
 
 
 def captioned_picture(sheet: Sheet, area: Area) -> float:
-    """A photograph with a small caption close beneath it."""
+    """Set a photograph with a small caption close beneath it."""
     rng, inset = sheet.rng, area.width * sheet.rng.uniform(0, 0.2)
     bottom = max(area.top + sheet.size, area.bottom - 3 * sheet.size)
     pictures.photograph(sheet, Area(area.left + inset, area.top, area.right - inset, bottom))
@@ -216,7 +216,7 @@ def captioned_picture(sheet: Sheet, area: Area) -> float:
 
 
 def labelled_map(sheet: Sheet, area: Area) -> float:
-    """Coasts and roads with names scattered among them."""
+    """Set a map's contours, with names scattered among them."""
     rng, y = sheet.rng, area.top + sheet.size
     pictures.contours(sheet, area)
     font = sheet.font(rng.uniform(0.6, 1.1))
@@ -233,7 +233,7 @@ def labelled_map(sheet: Sheet, area: Area) -> float:
 
 
 def boxed(sheet: Sheet, area: Area) -> float:
-    """An advertisement in a frame, or a band of white type on black."""
+    """Set an advertisement in a frame, or a band of white type on black."""
     inset = sheet.size * sheet.rng.uniform(0.5, 2)
     inner = Area(area.left + inset, area.top + inset, area.right - inset, area.bottom - inset)
     bottom = sheet.rng.choice((heading, title, prose.paragraphs))(sheet, inner)
@@ -246,7 +246,7 @@ def boxed(sheet: Sheet, area: Area) -> float:
 
 
 def dialogue(sheet: Sheet, area: Area) -> float:
-    """A play: each speaker's name centred over the speech."""
+    """Set a play, with each speaker's name centred over the speech."""
     y = area.top
     while y + 6 * sheet.size < area.bottom:
         sheet.line(
@@ -259,7 +259,7 @@ def dialogue(sheet: Sheet, area: Area) -> float:
 
 
 def letter(sheet: Sheet, area: Area) -> float:
-    """A date at one side, a greeting at the other, a paragraph and a signature."""
+    """Set a letter: a date, a greeting, a paragraph and a signature."""
     font, span, y = sheet.body, (area.left, area.right), area.top + sheet.size / 2
     if area.bottom - area.top < 7 * font.pitch:
         return area.top

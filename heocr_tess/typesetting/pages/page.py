@@ -1,4 +1,4 @@
-"""A page or a spread: its layout drawn at random, set, bent and scanned."""
+"""Typesetting a page or a spread in a random layout, and then warping and scanning it."""
 
 import math
 from collections.abc import Callable
@@ -34,7 +34,10 @@ class TypesetPage:
 
 
 def typeset_page(typesetter: Typesetter, seed: str, size: float = 12) -> TypesetPage:
-    """The same seed gives the same page. `size` is the height of a body letter, in pixels."""
+    """Return a random page with its ground truth. A seed always gives the same page.
+
+    `size` is the height of a letter of the body type, in pixels.
+    """
     rng = Random(f"page {seed}")
     english, leaves = rng.random() < 0.09, rng.choice((1, 1, 1, 1, 2))
     width = size * rng.uniform(28, 55 if leaves == 2 else rng.choice((60, 100)))
@@ -53,11 +56,11 @@ def typeset_page(typesetter: Typesetter, seed: str, size: float = 12) -> Typeset
     sheet = Sheet(np.zeros(shape, np.uint8), typesetter, size, rng, english)
     for leaf in range(leaves):
         right, top = shape[1] - margin - leaf * (width + gutter), margin + size * rng.uniform(1, 3)
-        _fill_leaf(sheet, Area(right - width, top, right, top + height))
+        _fill_page(sheet, Area(right - width, top, right, top + height))
     verso = np.roll(
         sheet.ink[:: rng.choice((1, -1)), ::-1], rng.randrange(round(9 * size)), axis=0
     ).copy()
-    _deface(sheet, margin)
+    _add_reader_marks(sheet, margin)
     if rng.random() < 0.02:  # A blank page, through which the other side may show.
         sheet.ink[:], sheet.lines = 0, []
     elif rng.random() < 0.08:
@@ -68,17 +71,23 @@ def typeset_page(typesetter: Typesetter, seed: str, size: float = 12) -> Typeset
         for line in sheet.lines:
             line.left, line.right = shape[1] - line.right, shape[1] - line.left
     spine = shape[1] * (0.5 if leaves == 2 else rng.choice((0, 1)))
-    shift = scanning.bending(shape, size, spine, rng)
+    warp = scanning.random_warp(shape, size, spine, rng)
     scanning.add_page_edges(sheet.ink, verso, margin, size, rng)
-    scan = scanning.simulate_page_scan(scanning.bent(sheet.ink, shift), verso, size, spine, rng)
-    return _with_truth(scan, sheet, shift)
+    scan = scanning.simulate_page_scan(
+        scanning.warp_image(sheet.ink, warp), verso, size, spine, rng
+    )
+    return _with_ground_truth(scan, sheet, warp)
 
 
-def _with_truth(scan: Pixels, sheet: Sheet, shift: scanning.Shift) -> TypesetPage:
+def _with_ground_truth(scan: Pixels, sheet: Sheet, warp: scanning.Warp) -> TypesetPage:
+    """Pair the scan with the curves of its lines and their links, warped as the ink was."""
+
     def curves(spans: list[tuple[float, float, float]]) -> np.ndarray:
         left, right, y = np.reshape(spans, (-1, 3)).T
         xs = np.linspace(left, right, _POINTS, axis=1)
-        return scanning.moved(np.stack([xs, np.broadcast_to(y[:, None], xs.shape)], axis=2), shift)
+        return scanning.warp_points(
+            np.stack([xs, np.broadcast_to(y[:, None], xs.shape)], axis=2), warp
+        )
 
     shared, gaps, gap_sizes = [], [], []
     for line in sheet.lines:
@@ -93,7 +102,7 @@ def _with_truth(scan: Pixels, sheet: Sheet, shift: scanning.Shift) -> TypesetPag
     return TypesetPage(scan, sheet.lines, centrelines, columns, curves(gaps), gap_sizes, sheet.size)
 
 
-def _fill_leaf(sheet: Sheet, area: Area) -> None:
+def _fill_page(sheet: Sheet, area: Area) -> None:
     rng, size = sheet.rng, sheet.size
     if sheet.happens(0.07):
         display.title(sheet, area)
@@ -123,7 +132,7 @@ def _fill_leaf(sheet: Sheet, area: Area) -> None:
 
 
 def _stack(sheet: Sheet, area: Area) -> float:
-    """Layouts one under another, as many as fill the area."""
+    """Set random layouts one under another until the area is full."""
     rng, size, y = sheet.rng, sheet.size, area.top
     layouts = {
         layout: weight
@@ -145,13 +154,13 @@ def _newspaper(sheet: Sheet, area: Area) -> float:
 
 
 def _short_columns(sheet: Sheet, area: Area) -> float:
-    """Only a few lines show such a gutter, which makes it the hardest to see."""
+    """Set columns of a few lines, whose gutter is the hardest to detect."""
     bottom = area.top + sheet.body.pitch * sheet.rng.randint(4, 7)
     return prose.columns(sheet, area._replace(bottom=min(area.bottom, bottom)))
 
 
-def _other_type(sheet: Sheet, area: Area) -> float:
-    """A quotation or an introduction, in its own type and often indented."""
+def _other_font(sheet: Sheet, area: Area) -> float:
+    """Set a quotation or an introduction, in its own font and often indented."""
     inset = area.width * sheet.rng.choice((0, 0.06, 0.12))
     font = sheet.font(sheet.rng.uniform(0.6, 1.4))
     return prose.paragraphs(
@@ -159,7 +168,7 @@ def _other_type(sheet: Sheet, area: Area) -> float:
     )
 
 
-def _deface(sheet: Sheet, margin: float) -> None:
+def _add_reader_marks(sheet: Sheet, margin: float) -> None:
     height, width = sheet.ink.shape
     for _ in range(sheet.rng.choice((0, 0, 0, 1, 3))):
         left = sheet.rng.choice((0, width - margin, sheet.rng.uniform(0, width)))
@@ -173,7 +182,7 @@ def _deface(sheet: Sheet, margin: float) -> None:
 # Each layout, how often it is drawn, and the least width that it needs, in letter heights.
 _LAYOUTS: list[tuple[Layout, float, float]] = [
     (prose.paragraphs, 22, 0),
-    (_other_type, 6, 0),
+    (_other_font, 6, 0),
     (prose.columns, 14, 32),
     (prose.commentaries, 34, 48),
     (_short_columns, 3, 32),
@@ -194,4 +203,4 @@ _LAYOUTS: list[tuple[Layout, float, float]] = [
     (pictures.ornament, 8, 0),
 ]
 _HELD_OUT: list[tuple[Layout, float, float]] = [(display.dialogue, 8, 20), (display.letter, 8, 20)]
-_SHORT = (display.boxed, display.heading, _other_type)
+_SHORT = (display.boxed, display.heading, _other_font)

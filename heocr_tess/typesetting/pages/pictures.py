@@ -1,4 +1,4 @@
-"""Ink on a page that is not a line of print."""
+"""Drawing what is not text on a page: rules, pictures, ornaments, handwriting and dirt."""
 
 from itertools import pairwise
 
@@ -40,7 +40,7 @@ def invert(sheet: Sheet, area: Area) -> None:
 
 
 def photograph(sheet: Sheet, area: Area) -> None:
-    """Smooth tones, a halftone screen, an engraving's hatching, or plain noise."""
+    """Fill the area with smooth tones, a halftone screen, an engraving's hatching or noise."""
     rng, view = sheet.rng, _view(sheet, area)
     if min(view.shape) < 2:
         return
@@ -89,7 +89,7 @@ def contours(sheet: Sheet, area: Area) -> None:
 
 
 def ornament(sheet: Sheet, area: Area) -> float:
-    """A printer's flower, alone or repeated in a row. Returns the row under it."""
+    """Draw a printer's flower, alone or repeated in a row, and return the row under it."""
     rng, side = sheet.rng, max(4, round(sheet.size * sheet.rng.uniform(0.8, 3.5)))
     quarter = (noise((12, 12), rng.choice((1, 2)), rng) > rng.uniform(-0.3, 0.6)).astype(
         np.uint8
@@ -109,7 +109,7 @@ def ornament(sheet: Sheet, area: Area) -> float:
 
 
 def handwriting(sheet: Sheet, area: Area) -> None:
-    """A reader's note in pen or pencil, of a few rows."""
+    """Draw a reader's note of a few rows, in pen or pencil."""
     rng = sheet.rng
     scale, darkest = (
         sheet.size / LETTER_HEIGHT * rng.uniform(0.7, 1.8),
@@ -134,7 +134,7 @@ def handwriting(sheet: Sheet, area: Area) -> None:
 
 
 def dust(sheet: Sheet) -> None:
-    """Specks in rough rows, as where the spacing material or the facing page has printed."""
+    """Draw specks in rough rows, as where spacing material or the facing page has printed."""
     rng, (height, width) = sheet.rng, sheet.ink.shape
     for _ in range(rng.randint(2, 14)):
         x, y, length = (

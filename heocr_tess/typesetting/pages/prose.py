@@ -19,7 +19,7 @@ Span = Callable[[float], tuple[float, float]]
 def paragraphs(
     sheet: Sheet, area: Area, font: Font | None = None, span: Span | None = None
 ) -> float:
-    """Paragraphs in one printer's manner. `span` gives the text's edges at each row."""
+    """Set paragraphs in one random manner. `span` gives the text's edges at each row."""
     rng, font = sheet.rng, font or sheet.body
     size, ragged = font.size, sheet.happens(0.45 if sheet.mirrored else 0.02 if span else 0.15)
     ending: Align = "centre" if sheet.happens(0.35) and not ragged else "start"
@@ -65,7 +65,7 @@ def paragraphs(
 
 
 def columns(sheet: Sheet, area: Area, fill: Callable[[Sheet, Area], float] | None = None) -> float:
-    """Two to five columns, with gutters from under a letter wide, and at times rules."""
+    """Set two to five columns. A gutter may be narrower than a letter, or hold a rule."""
     rng = sheet.rng
     count = rng.randint(2, max(2, min(5, int(area.width / (15 * sheet.size)))))
     gutter = sheet.size * rng.choice((rng.uniform(0.75, 1.5), rng.uniform(1, 4)))
@@ -85,7 +85,7 @@ def columns(sheet: Sheet, area: Area, fill: Callable[[Sheet, Area], float] | Non
 
 
 def commentaries(sheet: Sheet, area: Area) -> float:
-    """As in the Talmud: two commentaries round a text, one of which may go on at full width."""
+    """Set two commentaries round a text, as in the Talmud. One may go on at full width."""
     rng, size, notes = sheet.rng, sheet.size, sheet.body
     gutter, height = size * rng.uniform(0.8, 2), area.bottom - area.top
     divide = area.left + area.width * rng.uniform(0.42, 0.58)
@@ -96,7 +96,7 @@ def commentaries(sheet: Sheet, area: Area) -> float:
     clear = notes.pitch * rng.uniform(0.45, 1.1)
 
     def edge(side: int, y: float) -> float:
-        """Where a commentary meets its neighbour. Side 0 is the left one."""
+        """Return where a commentary meets its neighbour at row `y`. Side 0 is the left one."""
         if opens - (opens == area.top) < y < closes + clear + size / 2:
             return inner[side] + gutter * (side - 0.5)
         if side != short and y > stops + clear + size / 2:
@@ -131,7 +131,7 @@ def _beside(
 
 
 def with_margin_notes(sheet: Sheet, area: Area) -> float:
-    """A text, or commentaries, with small notes in one margin or both."""
+    """Set a text, or commentaries, with small notes in one margin or both."""
     rng, size = sheet.rng, sheet.size
     font, gutter = sheet.font(rng.uniform(0.58, 0.9)), size * rng.uniform(0.7, 2.2)
     width = min(area.width / 6, size * rng.uniform(4, 10))
@@ -159,7 +159,7 @@ def with_margin_notes(sheet: Sheet, area: Area) -> float:
 
 
 def round_a_picture(sheet: Sheet, area: Area) -> float:
-    """Text that narrows to pass a picture."""
+    """Set text that narrows to pass a picture."""
     edge, on_left = area.left + area.width * sheet.rng.uniform(0.35, 0.6), sheet.happens(0.5)
     top, bottom = sorted(sheet.rng.uniform(area.top, area.bottom) for _ in "tb")
     gap = sheet.size * (1 if on_left else -1)
@@ -175,7 +175,7 @@ def round_a_picture(sheet: Sheet, area: Area) -> float:
 
 
 def footnotes(sheet: Sheet, area: Area) -> float:
-    """Numbered notes in small type, often under a short rule."""
+    """Set numbered notes in small type, often under a short rule."""
     rng, y, above = sheet.rng, area.top, None
     font = sheet.font(rng.uniform(0.45, 0.88))
     if sheet.happens(0.6):
@@ -192,7 +192,7 @@ def footnotes(sheet: Sheet, area: Area) -> float:
 
 
 def typewritten(sheet: Sheet, area: Area) -> float:
-    """Letters on a grid, so that spaces line up from row to row as a gutter would."""
+    """Set letters on a grid, so that spaces line up from row to row as a gutter would."""
     rng, y, above = sheet.rng, area.top + sheet.size / 2, None
     font, cell = sheet.body.resized(sheet.size), sheet.size * rng.uniform(0.95, 1.4)
     font.space, pitch = 0, sheet.size * rng.uniform(1.9, 4)

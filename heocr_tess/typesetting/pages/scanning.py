@@ -1,4 +1,4 @@
-"""What binding, age and the scanner do to a whole page."""
+"""Degrading a whole page as binding, age and the scanner do."""
 
 from collections.abc import Callable
 from random import Random
@@ -11,11 +11,14 @@ from heocr_base.images import Pixels
 from heocr_tess.typesetting.glyphs import stamp
 from heocr_tess.typesetting.wear import noise
 
-Shift = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
+Warp = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
-def bending(shape: tuple[int, ...], size: float, spine: float, rng: Random) -> Shift:
-    """Skew, perspective, cockling and curl toward the spine, as each point's displacement."""
+def random_warp(shape: tuple[int, ...], size: float, spine: float, rng: Random) -> Warp:
+    """Draw a warp: skew, perspective, cockling and curl toward the spine.
+
+    The result maps the coordinates x and y to the displacements dx and dy.
+    """
     height, width = shape
     skews = [rng.gauss(0, 0.012) for _ in "lr"]
     lean, fan = (rng.gauss(0, 0.04) * (rng.random() < 0.3) for _ in "xy")
@@ -24,7 +27,7 @@ def bending(shape: tuple[int, ...], size: float, spine: float, rng: Random) -> S
     cockle, phase = size * rng.choice((0, 0.1, 0.35)), rng.uniform(0, 7)
     wave = 1 / (size * rng.uniform(4, 12))
 
-    def shift(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def warp(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         across, down = x - spine, y / height
         near = np.exp(-abs(across) / reach)
         dx = lean * (x - width / 2) * (down - 0.5) + crowding * across * near
@@ -32,31 +35,31 @@ def bending(shape: tuple[int, ...], size: float, spine: float, rng: Random) -> S
         dy += near * (curl[0] * (1 - down) + curl[1] * down)
         return dx, dy + cockle * np.sin(x * wave + phase + 2 * np.sin(y * wave / 3))
 
-    return shift
+    return warp
 
 
-def bent(ink: Pixels, shift: Shift) -> Pixels:
-    """The page with the ink of (x + dx, y + dy) at each (x, y)."""
+def warp_image(ink: Pixels, warp: Warp) -> Pixels:
+    """Return the page with the ink of (x + dx, y + dy) at each (x, y)."""
     height, width = ink.shape
     cells = width // 8, height // 8
     x, y = np.meshgrid(
         *((np.arange(n) + 0.5) * side / n for n, side in zip(cells, (width, height), strict=True))
     )
-    dx, dy = (cv2.resize(part.astype(np.float32), (width, height)) for part in shift(x, y))
+    dx, dy = (cv2.resize(part.astype(np.float32), (width, height)) for part in warp(x, y))
     rows, columns = np.indices((height, width), np.float32)
     return cv2.remap(ink, columns + dx, rows + dy, cv2.INTER_LINEAR)
 
 
-def moved(points: np.ndarray, shift: Shift) -> np.ndarray:
-    """Where `bent` puts these points, found by iteration."""
+def warp_points(points: np.ndarray, warp: Warp) -> np.ndarray:
+    """Return where `warp_image` puts these points, by fixed-point iteration."""
     found = points
     for _ in range(8):
-        found = points - np.stack(shift(found[..., 0], found[..., 1]), axis=-1)
+        found = points - np.stack(warp(found[..., 0], found[..., 1]), axis=-1)
     return found
 
 
 def add_page_edges(ink: Pixels, facing: Pixels, margin: float, size: float, rng: Random) -> None:
-    """The scanner's dark lid, the leaves' edges, or stubs of the facing page's lines."""
+    """Draw the scanner's dark lid, the leaves' edges, or stubs of the facing page's lines."""
     room = max(2, int(margin - size))
     for side in (ink, ink[:, ::-1], ink.T, ink[::-1].T):
         depth, kind = rng.randint(1, room), rng.random()
@@ -85,7 +88,7 @@ def add_page_edges(ink: Pixels, facing: Pixels, margin: float, size: float, rng:
 def simulate_page_scan(
     ink: Pixels, verso: Pixels, size: float, spine: float, rng: Random
 ) -> Pixels:
-    """Ink in, a grey scan out: with show-through, dirt, uneven light, blur and grain."""
+    """Turn ink into a grey scan, with show-through, dirt, uneven light, blur and grain."""
     shape, happens = ink.shape, lambda share: rng.random() < share
 
     def field(cell: float) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""A sheet of paper on which lines are set from the right, and the truth about them."""
+"""The canvas on which a page's lines are set, and the record of where each one is."""
 
 from collections.abc import Sequence
 from copy import copy
@@ -17,7 +17,7 @@ from heocr_tess.typesetting.lines import Typesetter
 from heocr_tess.typesetting.wear import Wear, simulate_print
 
 Align = Literal["start", "centre", "end", "justify"]
-_WORDS_COMPOSED = 44  # For each type. Later words repeat them, which is ten times quicker.
+_WORDS_COMPOSED = 44  # For each font. Later words repeat them, which is ten times quicker.
 
 
 class Area(NamedTuple):
@@ -43,6 +43,8 @@ class Word(NamedTuple):
 
 @dataclass
 class TypesetLine:
+    """A line's text and position on the sheet, in pixels, and its links to other lines."""
+
     text: str
     left: float
     right: float
@@ -76,7 +78,7 @@ class Font:
         return self._rng.choice(self._words)
 
     def words(self, width: float, space: float | None = None) -> list[Word]:
-        """As many as fit the width, and at least one."""
+        """Return as many words as fit the width, and at least one."""
         words, misses = [self.word()], 0
         width -= words[0].width
         while misses < 3:
@@ -89,7 +91,7 @@ class Font:
         return words
 
     def set(self, text: str, scale: float = 1, drop: float = 0) -> Word:
-        """The text at `scale` times the size, its middle `drop` letters under the line's."""
+        """Render text at `scale` times the size, with its middle `drop` letter heights lower."""
         text = text if can_set(text, self._style) else "1"
         clean = compose(text, self._style, self._rng)
         inked = np.flatnonzero(clean.any(axis=0))
@@ -110,7 +112,10 @@ class Font:
 
 @dataclass
 class Sheet:
-    """An English page is set in mirrored words and then flipped, so layouts know one direction."""
+    """A page being typeset.
+
+    An English page is set in mirrored words and then flipped, so layouts need only one direction.
+    """
 
     ink: Pixels
     typesetter: Typesetter
@@ -123,7 +128,7 @@ class Sheet:
         self.body = self.font(1)
 
     def font(self, scale: float) -> Font:
-        """Another face, `scale` times the body's size."""
+        """Draw another font, at `scale` times the body's size."""
         return Font(self.typesetter, scale * self.size, self.rng, mirrored=self.mirrored)
 
     def pointed_font(self) -> Font:
@@ -131,6 +136,7 @@ class Sheet:
         return Font(typesetter, self.size, self.rng, mirrored=self.mirrored)
 
     def happens(self, share: float) -> bool:
+        """Return True with the probability `share`."""
         return self.rng.random() < share
 
     def line(
@@ -144,7 +150,7 @@ class Sheet:
         line_above: TypesetLine | None = None,
         previous_cell: TypesetLine | None = None,
     ) -> TypesetLine:
-        """Sets the words between the two edges of `span`, and records the line."""
+        """Set the words between the two edges of `span`, and record the line."""
         gaps = np.full(len(words) - 1, font.space)
         slack = span[1] - span[0] - sum(word.width for word in words) - gaps.sum()
         if align == "justify" and len(gaps) and slack / len(gaps) < 3.5 * font.size:
