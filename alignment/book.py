@@ -16,7 +16,7 @@ from alignment.settings import AlignSettings
 from alignment.transcription import SUFFIXES, as_printed, find_texts, read_work
 from heocr_base import files, tesseract
 from heocr_base.errors import InputError
-from heocr_base.ranges import within
+from heocr_base.ranges import select_pages
 from heocr_read.books import each_page
 from heocr_read.model.alphabet import Alphabet
 from heocr_read.pages import PageImage, find_pages
@@ -66,7 +66,7 @@ def align_book(
     settings, folder = settings or AlignSettings(), Path(out)
     places, (texts, typed) = list(map(Path, _listed(pages, "pages"))), _texts(text)
     book = find_pages(places)
-    chosen, model = within(book, page_range), tesseract.find_model(settings.model)
+    chosen, model = select_pages(book, page_range), tesseract.find_model(settings.model)
     store.refuse_foreign(folder, [*(page.path for page in book), *texts, model])
     inherited = [corrections.read(other / corrections.FILE) for other in corrections_from]
     with files.working_in(folder):

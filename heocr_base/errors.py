@@ -1,7 +1,9 @@
-"""Failures a user can mend. Each message names the thing, the cause and the remedy."""
+"""The errors that a user can act on. Each message names the thing, the cause and the remedy."""
 
 
 class HeocrError(Exception):
+    """The base of this project's errors. `exit_code` is the command line's exit status."""
+
     exit_code = 1
 
 
@@ -34,7 +36,7 @@ class RightsError(HeocrError):
 
 
 class DamagedPagesError(HeocrError):
-    """The work is finished, but for some pages that could not be opened."""
+    """The work is finished, except for some pages that could not be opened."""
 
     exit_code = 6
 

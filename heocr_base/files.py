@@ -1,4 +1,4 @@
-"""Files that appear whole or not at all, and the records stored in them."""
+"""File handling: atomic writes, versioned JSON records, checksums, listing and locking."""
 
 import hashlib
 import json
@@ -17,14 +17,15 @@ from heocr_base.errors import InputError, NewerFormatError
 
 log = logging.getLogger(__name__)
 
-FORMAT = 1
+FORMAT = 1  # The version of every stored record.
+# Prefixes of the folders that macOS, Linux, Synology and Windows add on their own.
 _SYSTEM_FOLDERS = (".", "__MACOSX", "lost+found", "@eaDir", "$RECYCLE.BIN")
 _PARTIAL = ".[0-9]*-[0-9]*.partial"
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A hidden path to write to, which takes `path`'s place if the block ends well."""
+    """Yield a hidden path to write to, which is renamed to `path` if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{os.getpid()}-{threading.get_native_id()}{path.suffix}.partial")
     try:
@@ -39,43 +40,50 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def write(path: Path, content: bytes | str) -> None:
+    """Write a file atomically, making its folder if need be."""
     with replacing(path) as partial:
         partial.write_bytes(encoded(content))
 
 
 def write_pieces(path: Path, pieces: Iterable[str]) -> None:
-    """As `write`, for a text that is too long to be held whole."""
+    """Write a text atomically from its pieces, without holding it whole."""
     with replacing(path) as partial, partial.open("wb") as file:
         file.writelines(map(encoded, pieces))
 
 
 def encoded(content: bytes | str) -> bytes:
-    """Text as UTF-8. A file name's undecodable bytes become escapes, which JSON reads back."""
+    """Encode text as UTF-8. A file name's undecodable bytes become escapes that JSON reads back."""
     return content.encode(errors="backslashreplace") if isinstance(content, str) else content
 
 
 def copy(source: Path, path: Path) -> None:
+    """Copy a file atomically."""
     with replacing(path) as partial:
         shutil.copyfile(source, partial)
 
 
 def write_record(path: Path, record: dict[str, Any]) -> None:
+    """Write a JSON object, stamped with the format's version."""
     stamped = {"format": FORMAT, **record}
     write(path, json.dumps(stamped, ensure_ascii=False, indent=1, default=str) + "\n")
 
 
 def read_record(path: Path) -> dict[str, Any]:
-    """The record, or an empty one where there is no file."""
+    """Read what `write_record` wrote. A missing file gives an empty record.
+
+    Raises InputError if the file is no record, and NewerFormatError if its format is newer.
+    """
     return _parse_record(path.read_bytes(), str(path)) if path.exists() else {}
 
 
 def write_records(path: Path, records: Iterable[dict[str, Any]]) -> None:
+    """Write a JSON Lines file, each row stamped with the format's version."""
     rows = (json.dumps({"format": FORMAT, **row}, ensure_ascii=False) + "\n" for row in records)
     write_pieces(path, rows)
 
 
 def read_records(path: Path) -> Iterator[dict[str, Any]]:
-    """The rows of a JSON Lines file; none where there is no file."""
+    """Yield the rows that `write_records` wrote. A missing file has none."""
     if path.exists():
         with path.open("rb") as rows:
             for number, row in enumerate(rows, 1):
@@ -100,7 +108,7 @@ def sha256(path: Path) -> str:
 
 
 def cached_sha256(path: Path) -> str:
-    """As `sha256`, for a file that is asked about often. It is read again once it changes."""
+    """Return a file's checksum, reading the file only if it has changed since the last call."""
     status = path.stat()
     return _sha256_of_version(path, status.st_ino, status.st_size, status.st_ctime_ns)
 
@@ -111,20 +119,21 @@ def _sha256_of_version(path: Path, *version: int) -> str:
 
 
 def fingerprint(*parts: object) -> str:
-    """A short name for a stage's inputs and settings."""
+    """Return a short hash of a stage's inputs and settings."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:16]
 
 
 def natural_order(path: Path | str) -> list[str | int]:
-    """A sort key that puts page2 before page10."""
+    """Return a sort key that puts page2 before page10."""
     parts = re.split("([0-9]+)", str(path).casefold())
     return [int(part) if position % 2 else part for position, part in enumerate(parts)]
 
 
 def files_under(folder: Path, suffixes: Iterable[str], *, deep: bool = True) -> list[Path]:
-    """The files with one of the endings, in any case, in natural order.
+    """List the files that have one of the endings, in any case, in natural order.
 
-    Hidden files are left out, and links are followed. A folder that cannot be listed is an error.
+    Hidden files are left out, and links are followed. With `deep`, subfolders are searched too.
+    Raises InputError if a folder cannot be listed.
     """
     endings, found, seen = tuple(suffixes), [], {folder.resolve()}
     for root, folders, names in os.walk(folder, onerror=_refuse_unlisted, followlinks=True):
@@ -153,7 +162,10 @@ def _refuse_unlisted(error: OSError) -> None:
 
 @contextmanager
 def working_in(folder: Path) -> Iterator[None]:
-    """Sole use of an output folder, cleared of what a killed run half wrote."""
+    """Lock an output folder, and delete the partial files that a killed run left in it.
+
+    Raises InputError if another process holds the lock.
+    """
     from filelock import FileLock, Timeout
 
     folder.mkdir(parents=True, exist_ok=True)
@@ -174,6 +186,6 @@ def working_in(folder: Path) -> Iterator[None]:
 
 
 def stamp(paths: Iterable[Path | os.DirEntry[str]]) -> str:
-    """Changes when any of the files is touched, and is quick to take."""
+    """Return a hash of the files' names, sizes and times, which is quicker than reading them."""
     found = ((path.name, path.stat()) for path in paths)
     return fingerprint(sorted((name, status.st_size, status.st_mtime_ns) for name, status in found))

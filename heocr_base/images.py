@@ -1,8 +1,7 @@
-"""Image files, however they were saved, as 8-bit grey arrays."""
+"""Reading image files as 8-bit grey arrays, and encoding and scaling those arrays."""
 
 import io
 import struct
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -36,13 +35,10 @@ MAX_JPEG_SIDE = 65_500  # libjpeg's limit.
 # What Pillow raises for a damaged file.
 DAMAGE = (OSError, ValueError, SyntaxError, EOFError, TypeError, LookupError, struct.error)
 
-warnings.filterwarnings("ignore", module="PIL.TiffImagePlugin")  # Damage is reported by page.
-warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # MAX_PIXELS is checked instead.
-cv2.setNumThreads(1)  # Callers spread whole pages and lines over the cores.
-
 
 @contextmanager
 def opened(path: Path) -> Iterator[Image.Image]:
+    """Open an image with Pillow. Damage found within the block raises InputError."""
     try:
         with Image.open(path) as image:
             yield image
@@ -55,13 +51,17 @@ def opened(path: Path) -> Iterator[Image.Image]:
 
 
 def read_grey(path: Path, frame: int = 0) -> Pixels:
+    """Read one frame of an image file as grey pixels."""
     with opened(path) as image:
         image.seek(frame)
         return grey(image, path)
 
 
 def grey(image: Image.Image, path: Path) -> Pixels:
-    """The open image's current frame, turned as its EXIF orientation says."""
+    """Convert the open image's current frame to grey, turned as its EXIF orientation says.
+
+    Transparency becomes white. `path` names the image in an error.
+    """
     if image.width * image.height > MAX_PIXELS:
         raise _too_large(path)
     image.draft("L", None)  # A JPEG's colour is then never decoded.
@@ -75,7 +75,7 @@ def grey(image: Image.Image, path: Path) -> Pixels:
 
 
 def _eight_bits(image: Image.Image) -> Pixels:
-    """Scales 16 or 32 bits by the range in use, where Pillow would clip them."""
+    """Scale 16 or 32 bits by the range in use, where Pillow would clip them."""
     values, tags = np.asarray(image), getattr(image, "tag_v2", {})
     if image.mode == "I" and tags.get(Tag.SampleFormat, (1,)) == (1,):
         values = values.view(np.uint32)  # Pillow takes unsigned samples for signed ones.
@@ -98,7 +98,7 @@ def png(pixels: Pixels) -> bytes:
 
 
 def jpeg(pixels: Pixels, quality: int = 80) -> bytes:
-    """An image that is too long for the format is scaled down."""
+    """Encode as JPEG. An image that is too long for the format is scaled down."""
     pixels = scaled(pixels, min(1, MAX_JPEG_SIDE / max(pixels.shape)))
     return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
 
@@ -108,13 +108,14 @@ def decode(data: bytes) -> Pixels:
 
 
 def scaled(pixels: Pixels, factor: float) -> Pixels:
+    """Scale an image by a factor, to at least one pixel each way."""
     height, width = pixels.shape[:2]
     size = max(1, round(width * factor)), max(1, round(height * factor))
     return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if factor < 1 else cv2.INTER_CUBIC)
 
 
 def resized(pixels: Pixels, size: tuple[int, int]) -> Pixels:
-    """The image at this width and height."""
+    """Scale an image to this width and height."""
     if pixels.shape[::-1] == size:
         return pixels
     shrinks = size[0] * size[1] < pixels.size

@@ -18,7 +18,7 @@ CHECKSUMS = ".heocr-tess.sha256"  # Of all that was written in a folder, as `sha
 
 
 def refuse_inputs(paths: Iterable[Path], inputs: Iterable[Path]) -> None:
-    """Raises InputError if one of `paths` is one of `inputs`, under any name."""
+    """Raise InputError if one of `paths` is one of `inputs`, under any name."""
     existing = {_identity(path): path for path in paths if path.exists()}
     for source in inputs if existing else ():
         if source.exists() and (path := existing.get(_identity(source))):
@@ -26,9 +26,9 @@ def refuse_inputs(paths: Iterable[Path], inputs: Iterable[Path]) -> None:
 
 
 def refuse_finished(path: Path, *, force: bool, inputs: Iterable[Path] = ()) -> None:
-    """Raises InputError if `path`, which is finished work or a file that the user named, exists.
+    """Raise InputError if `path` exists. With `force`, only if it is one of `inputs`.
 
-    With `force` it is refused only if it is one of `inputs`.
+    Use it for finished work, and for a single file that the user named.
     """
     refuse_inputs([path], inputs)
     if os.path.lexists(path) and not force:
@@ -62,7 +62,7 @@ class OutputFolder:
                 self._checksums[folder / name].add(checksum)
 
     def owns(self, path: Path) -> bool:
-        """Whether the file exists, is ours and is not an input."""
+        """Return whether the file exists, is ours and is not an input."""
         if not path.is_file() or _identity(path) in self._inputs:
             return False
         if path in self._checksums:
@@ -70,11 +70,11 @@ class OutputFolder:
         return self._recognise(path)
 
     def written(self) -> list[Path]:
-        """The files that were written here and are still as they were written."""
+        """List the files that were written here and have not changed since."""
         return list(filter(self.owns, self._checksums))
 
     def check(self, paths: Iterable[Path]) -> None:
-        """Raises InputError unless each path is free or ours. Call it before anything slow."""
+        """Raise InputError unless each path is free or ours. Call this before anything slow."""
         for path in paths:
             if os.path.lexists(path) and not self.owns(path):
                 is_input = path.exists() and _identity(path) in self._inputs
@@ -86,7 +86,7 @@ class OutputFolder:
 
     @contextmanager
     def replacing(self, path: Path) -> Iterator[Path]:
-        """As `files.replacing`, for a path that is free or ours."""
+        """Yield a path as `files.replacing` does, if `path` is free or ours."""
         self.check([path])
         with files.replacing(path) as partial:
             yield partial
@@ -97,11 +97,11 @@ class OutputFolder:
             partial.write_bytes(files.encoded(content))
 
     def adopt(self, path: Path) -> None:
-        """Notes a file that was written by other means, after `check` had passed its path."""
+        """Record as ours a file that was written by other means, after `check` had passed."""
         self._note(path, files.sha256(path))
 
     def remove(self, path: Path) -> None:
-        """Deletes the file if it is ours."""
+        """Delete the file if it is ours."""
         if self.owns(path):
             path.unlink()
 

@@ -7,11 +7,14 @@ from typing import TypeVar
 from heocr_base.errors import InputError
 
 Item = TypeVar("Item")
-MAX_PAGES = 20_000
+MAX_PAGES = 20_000  # Far more than any one book has, so it catches a wrong folder or manifest.
 
 
-def within(items: Sequence[Item], page_range: str | None) -> list[Item]:
-    """Pages count from 1. No range means all."""
+def select_pages(items: Sequence[Item], page_range: str | None) -> list[Item]:
+    """Return the items that a range names, counting from 1. No range means all of them.
+
+    Raises InputError if the range is malformed, names no page, or names over MAX_PAGES.
+    """
     wanted = set(range(len(items))) if not page_range else set()
     for part in page_range.split(",") if page_range else ():
         bounds = re.fullmatch(r"([1-9]\d{0,8})(?:([-–])(\d{0,9}))?", part.replace(" ", ""))

@@ -13,6 +13,8 @@ Name = Annotated[str, StringConstraints(pattern=_NAME, max_length=80)]
 
 
 class Settings(BaseModel):
+    """Frozen, validated settings. An unknown key is refused, with the nearest known one."""
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     @model_validator(mode="before")
@@ -26,6 +28,7 @@ class Settings(BaseModel):
 
     @classmethod
     def checked(cls, given: dict[str, Any], where: str) -> Self:
+        """Validate `given`. An InputError for a fault names `where`, the key and the cause."""
         try:
             return cls.model_validate(given)
         except ValidationError as error:

@@ -31,17 +31,22 @@ _stopping = threading.Event()
 
 
 def require(*programs: str) -> None:
+    """Raise ToolError, with advice on installing, unless all the programs are on the PATH."""
     for program in programs:
         if not shutil.which(program):
             raise ToolError(f"The program {program} is not on the PATH. {INSTALL_ADVICE}")
 
 
 def run(program: str, *arguments: object, on_line: Callable[[str], None] | None = None) -> str:
-    """All that the program printed. It ends with this process, however that ends."""
+    """Run a program, and return all that it printed on either stream.
+
+    `on_line` is called with each line as it comes. On Linux the program is killed if this process
+    dies. Raises ToolError if it is missing or fails.
+    """
     require(program)
     if _stopping.is_set():
         raise ToolError(f"{program} was not started, after an interrupt.")
-    command = [*_dying_with_parent(), program, *map(str, arguments)]
+    command = [*_kill_with_parent_prefix(), program, *map(str, arguments)]
     printed = []
     with subprocess.Popen(
         command,
@@ -64,20 +69,20 @@ def run(program: str, *arguments: object, on_line: Callable[[str], None] | None 
         finally:
             _running.discard(process)
     if process.returncode:
-        last_words = "".join(printed[-5:]).strip()
-        raise ToolError(f"{program} failed with status {process.returncode}: {last_words}")
+        tail = "".join(printed[-5:]).strip()
+        raise ToolError(f"{program} failed with status {process.returncode}: {tail}")
     return "".join(printed)
 
 
 def stop_all() -> None:
-    """So that an interrupt need not wait for other threads' programs, which can run for hours."""
+    """Kill every running program and refuse new ones, so that an interrupt need not wait."""
     _stopping.set()
     for process in list(_running):
         process.kill()
 
 
 @cache
-def _dying_with_parent() -> list[str]:
+def _kill_with_parent_prefix() -> list[str]:
     return ["setpriv", "--pdeathsig", "KILL"] if shutil.which("setpriv") else []
 
 
@@ -87,7 +92,7 @@ def version() -> str:
 
 
 def tessdata() -> Path:
-    """The folder in which `tesseract -l NAME` looks."""
+    """Return the folder in which `tesseract -l NAME` looks. Raises ToolError before version 5."""
     listing = re.search(r'languages in "(.*)"', run("tesseract", "--list-langs"))
     if not listing:
         raise ToolError(f"Tesseract {version()} is too old. {UPGRADE_ADVICE}")
@@ -95,7 +100,10 @@ def tessdata() -> Path:
 
 
 def find_model(model: str | Path) -> Path:
-    """A .traineddata path, or the name of a bundled or installed model."""
+    """Return the file for a .traineddata path, or for the name of a bundled or installed model.
+
+    Raises InputError, listing the installed names, if there is none.
+    """
     path = Path(model)
     if path.suffix == ".traineddata":
         if not path.is_file():

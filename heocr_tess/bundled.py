@@ -14,7 +14,10 @@ from heocr_tess.typesetting.lines import Typesetter
 
 
 def build_language_model(texts: Sequence[Path], folder: Path, *, force: bool = False) -> Path:
-    """Counts the texts, and returns the file that takes the bundled one's place."""
+    """Count the texts' character n-grams, and return the model file written in `folder`.
+
+    Raises InputError if that file exists and `force` is not set.
+    """
     outputs.refuse_finished(path := folder / language_model.FILE.name, force=force)
     language_model.LanguageModel.of(map(read_work, find_texts(texts))).save(path)
     return path
@@ -28,7 +31,11 @@ def build_line_finder(
     *,
     force: bool = False,
 ) -> Path:
-    """Trains on pages typeset from the texts. A stopped run goes on where it was."""
+    """Train on pages typeset from the texts, and return the network file written in `folder`.
+
+    A stopped run resumes. Raises ToolError without PyTorch, and InputError if the file exists and
+    `force` is not set.
+    """
     if not find_spec("torch"):
         raise ToolError("Training the line finder needs PyTorch. Install the `fast` extra.")
     from heocr_tess.training.line_finder import train

@@ -1,4 +1,4 @@
-"""What the command line offers, kept apart from all that is slow to import."""
+"""The choices that the command line offers, in a module that is quick to import."""
 
 from enum import StrEnum
 from typing import Literal
@@ -8,6 +8,8 @@ Device = Literal["cpu", "cuda"]
 
 
 class Stage(StrEnum):
+    """A stage of the pipeline, as `run --until` and the make targets name it."""
+
     FETCH = "fetch"
     ALIGN = "align"
     LSTMF = "lstmf"

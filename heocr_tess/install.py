@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from dataclasses import dataclass
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -15,6 +16,22 @@ from heocr_tess.training.record import FILE, RunRecord
 
 # What `heocr-tess install` installed in release 0.1.0, which noted no checksums.
 _FIRST_BUNDLED_MODEL = "32174c8088d61a106cba5eb2c37078ef630c7aa974b19b483e898bc03903abdf"
+
+
+@dataclass(frozen=True)
+class Installation:
+    """Where a model was put. As a string, it says how to use the model."""
+
+    path: Path
+    needs_prefix: bool  # Tesseract finds it only if TESSDATA_PREFIX names its folder.
+
+    def __str__(self) -> str:
+        usage = f"  tesseract page.png out -l {shlex.quote(self.path.stem)}"
+        if not self.needs_prefix:
+            return f"Installed {self.path}. Use it as:\n{usage}"
+        setting = f"  export TESSDATA_PREFIX={shlex.quote(str(self.path.parent))}"
+        advice = "Add the first line to your shell's profile:"
+        return f"Installed {self.path}. {advice}\n{setting}\n{usage}"
 
 
 def find_model(given: str) -> Path:
@@ -43,10 +60,17 @@ def _model_of_run(folder: Path) -> Path:
 
 def install(
     model: Path, *, into: Path | None = None, user: bool = False, force: bool = False
-) -> str:
-    """Copy a model to Tesseract's folder, or else to the user's own, and say how to use it.
+) -> Installation:
+    """Copy a model into Tesseract's folder or, if that is not writable, into the user's own.
 
-    Unless forced, it replaces only a copy that an earlier call made.
+    Args:
+        model: A .traineddata file.
+        into: The folder to use instead of either.
+        user: Use the user's own folder even if Tesseract's is writable.
+        force: Replace a model of the same name that this function did not install.
+
+    Raises:
+        InputError: The file is not a model, or another model of that name is in the way.
     """
     Model.load(model)
     system = tesseract.tessdata()
@@ -61,12 +85,10 @@ def install(
             )
         files.copy(model, target)
         ours.adopt(target)
-    usage = f"  tesseract page.png out -l {model.stem}"
-    if folder.resolve() == system.resolve():
-        return f"Installed {target}. Use it as:\n{usage}"
-    # Another tessdata hides Tesseract's own, with the files that hOCR and PDF output need.
-    for entry in system.iterdir():
-        if entry.name != CHECKSUMS and not os.path.lexists(folder / entry.name):
-            (folder / entry.name).symlink_to(entry)
-    setting = f"  export TESSDATA_PREFIX={shlex.quote(str(folder))}"
-    return f"Installed {target}. Add the first line to your shell's profile:\n{setting}\n{usage}"
+    needs_prefix = folder.resolve() != system.resolve()
+    if needs_prefix:
+        # Another tessdata hides Tesseract's own, with the files that hOCR and PDF output need.
+        for entry in system.iterdir():
+            if entry.name != CHECKSUMS and not os.path.lexists(folder / entry.name):
+                (folder / entry.name).symlink_to(entry)
+    return Installation(target, needs_prefix)

@@ -12,7 +12,7 @@ from alignment.transcription import find_texts, read_work
 from heocr_base import files, tesseract
 from heocr_base.errors import InputError
 from heocr_base.outputs import OutputFolder
-from heocr_base.ranges import within
+from heocr_base.ranges import select_pages
 from heocr_read.pages import find_pages
 from heocr_tess import rounds
 from heocr_tess.choices import Stage
@@ -241,5 +241,5 @@ class Pipeline:
 def _in_range(fetched: Path, page_range: str | None) -> list[Path]:
     """An earlier run may have fetched more. A fetched page's name is its number."""
     pages = {int(page.stem): page for page in fetched.glob("pages/[0-9]*") if page.stem.isdecimal()}
-    numbers = within(range(1, max(pages) + 1), page_range) if page_range else sorted(pages)
+    numbers = select_pages(range(1, max(pages) + 1), page_range) if page_range else sorted(pages)
     return [pages[number] for number in numbers if number in pages]

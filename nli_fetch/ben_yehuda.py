@@ -16,7 +16,7 @@ from nli_fetch.web import Client
 
 RIGHTS = "public domain"
 CREDIT = "Typed by the volunteers of Project Ben-Yehuda (benyehuda.org)"
-MAX_WORK = 100_000_000
+MAX_WORK = 100_000_000  # Bytes once unzipped. A bound on memory, far above any real work.
 
 _WORK_FILE = re.compile(r"(?:^|/)p(\d+)/m(\d+)\.txt$")
 _SITE = r"(?:https?://)?(?:www\.)?benyehuda\.org"
@@ -25,7 +25,7 @@ _FOLDER = re.compile(rf"(?:p|{_SITE}/author/)(\d+)(?:[/?#].*)?")
 
 
 def works(selectors: Sequence[str], services: Services) -> Iterator[tuple[str, bytes]]:
-    """Each chosen work's path in the dump, and its text as served."""
+    """Yield each selected work's path in the dump, and its text as stored there."""
     with ExitStack() as stack:
         dump = _Dump(services, stack)
         chosen = {name for selector in selectors for name in dump.select(selector.strip())}
@@ -34,6 +34,8 @@ def works(selectors: Sequence[str], services: Services) -> Iterator[tuple[str, b
 
 
 class _Dump:
+    """The dump as a zip file or a folder, which is downloaded to the cache if it is remote."""
+
     def __init__(self, services: Services, stack: ExitStack) -> None:
         self._services, self._client = services, Client("the Ben-Yehuda dump", services.delay)
         self._path = self._local(services.dump, ".zip", services.dump_sha256)
@@ -46,11 +48,12 @@ class _Dump:
             except zipfile.BadZipFile as error:
                 raise InputError(f"{self._path} is not a zip file. Download it again.") from error
             readers = {name: partial(self._unzip, archive, name) for name in archive.namelist()}
-        # txt_stripped holds the same works without niqqud; it sorts last, and so yields.
+        # txt_stripped holds the same works without niqqud; it sorts last, so txt overwrites it.
         found = ((_WORK_FILE.search(name), readers[name]) for name in sorted(readers, reverse=True))
         self.readers = {f"p{work[1]}/m{work[2]}.txt": read for work, read in found if work}
 
     def select(self, selector: str) -> list[str]:
+        """Return the paths of the works that a selector names. Raises InputError if none."""
         if folder := _FOLDER.fullmatch(selector):
             names = [name for name in self.readers if name.startswith(f"p{folder[1]}/")]
         elif re.match(_SITE, selector) and not _WORK.fullmatch(selector):
@@ -77,7 +80,7 @@ class _Dump:
 
     @cached_property
     def _editions(self) -> dict[str, str]:
-        """By id, since the catalogue's paths can be wrong."""
+        """Each work's edition, by the work's id, since the catalogue's paths can be wrong."""
         folder = self._path if self._path.is_dir() else self._path.parent
         beside = (place / "pseudocatalogue.csv" for place in (folder, folder.parent))
         path = next(filter(Path.exists, beside), None) or self._local(
@@ -94,6 +97,7 @@ class _Dump:
             ) from error
 
     def _local(self, place: str, suffix: str, sha256: str | None = None) -> Path:
+        """Return a local path for `place`, downloading it to the cache if it is an address."""
         if not re.match("https?://", place):
             if not Path(place).exists():
                 raise InputError(f"The local copy {place} does not exist. Check the path.")
@@ -113,5 +117,5 @@ class _Dump:
 
 
 def _words(edition: str) -> str:
-    """Quotes and dashes differ between releases."""
+    """Reduce an edition's description to its words, since releases differ in punctuation."""
     return " ".join(["", *re.findall(r"\w+", edition), ""])

@@ -8,8 +8,8 @@ from pathlib import Path
 from heocr_base import files
 from heocr_base.errors import InputError
 from heocr_base.parallel import progress
-from heocr_base.ranges import within
-from heocr_base.source import Saved, Source
+from heocr_base.ranges import select_pages
+from heocr_base.source import SavedFile, Source
 from nli_fetch import ben_yehuda, nli, rights, wikisource
 from nli_fetch.folder import BookFolder, RemotePage, open_book
 from nli_fetch.iiif import Manifest, Scan
@@ -22,6 +22,55 @@ DEFAULT_WIDTH = 2400  # Pixels: 300 dots an inch across a page of 8 inches.
 _THUMBNAIL_WIDTH = 900  # Under 150 dots an inch across a page of 6 inches.
 
 
+def fetch_book(
+    source: str,
+    book: Path,
+    *,
+    works: Sequence[str] = (),
+    services: Services | None = None,
+    width: int | None = None,
+    page_range: str | None = None,
+    accept_rights: bool = False,
+) -> Source:
+    """Download a book's scans and transcription into a folder, as `heocr-tess fetch` does.
+
+    Calling it again resumes, and needs no network once the book is complete.
+
+    Args:
+        source: An NLI record id or link, a IIIF manifest's address, or a Wikisource Index.
+        book: The folder, which gets pages/, text/ and source.json.
+        works: Ben-Yehuda's works to take the text from, as for `fetch_texts`.
+        services: The services' addresses. By default they come from the environment.
+        width: For IIIF, the most pixels across a page.
+        page_range: Only these pages, as in "1-20,35".
+        accept_rights: Fetch from a library other than NLI even without an open licence.
+
+    Returns:
+        The book's record. Its `has_all_pages` is false if a page failed and was left out.
+
+    Raises:
+        InputError: The source or a work is unknown, or the folder holds another book.
+        RightsError: The stated licence does not allow the download.
+        ServiceError: A service cannot be reached, or keeps failing.
+    """
+    services = services or Services.from_environment()
+    if wikisource.find_index(source):
+        if works:
+            raise InputError("Wikisource's pages bring their own text. Leave out --ben-yehuda.")
+        return fetch_wikisource(source, book, services=services, page_range=page_range)
+    if works:
+        _check_texts(works, book, services)  # A mistyped work should fail before a long download.
+    record = fetch_scans(
+        source,
+        book,
+        services=services,
+        width=width,
+        page_range=page_range,
+        accept_rights=accept_rights,
+    )
+    return fetch_texts(works, book, services=services) if works else record
+
+
 def fetch_scans(
     source: str,
     book: Path,
@@ -31,12 +80,11 @@ def fetch_scans(
     page_range: str | None = None,
     accept_rights: bool = False,
 ) -> Source:
-    """Downloads page images into `book`/pages, and returns the book's record.
+    """Download page images from a IIIF library into `book`/pages, and return the book's record.
 
     `source` is an NLI record id, a link to NLI's catalogue, or a IIIF manifest's address. `width`
-    is the most pixels to ask for; by default, what the folder was begun with, or 2400. Raises
-    RightsError if the licence does not allow it, InputError if the folder holds other pages, and
-    ServiceError if the library fails. A single page that fails is logged and left out.
+    defaults to what the folder was begun with, or else to 2400. The other arguments and the errors
+    are those of `fetch_book`. A single page that fails is logged and left out.
     """
     services = services or Services.from_environment()
     record = nli.record_id(source.strip())
@@ -60,7 +108,7 @@ def fetch_scans(
         _refuse_changed_manifest(folder, scans)
         wanted = {
             number: RemotePage(scan.origin, partial(scan.download, client, width))
-            for number, scan in within(list(scans.items()), page_range)
+            for number, scan in select_pages(list(scans.items()), page_range)
         }
         folder.record(
             origin=origin,
@@ -77,8 +125,8 @@ def fetch_scans(
         return folder.source
 
 
-def check_texts(selectors: Sequence[str], book: Path, *, services: Services) -> None:
-    """Raises what `fetch_texts` would raise for a bad selector, and writes nothing in `book`."""
+def _check_texts(selectors: Sequence[str], book: Path, services: Services) -> None:
+    """Raise what `fetch_texts` would raise for a bad selector, without writing in `book`."""
     if not _has_texts(Source.of(book), book, selectors):
         for _ in ben_yehuda.works(selectors, services):
             pass
@@ -87,10 +135,14 @@ def check_texts(selectors: Sequence[str], book: Path, *, services: Services) -> 
 def fetch_texts(
     selectors: Sequence[str], book: Path, *, services: Services | None = None
 ) -> Source:
-    """Copies works from Ben-Yehuda's dump into `book`/text, and returns the book's record.
+    """Copy works from Project Ben-Yehuda's dump into `book`/text, and return the book's record.
 
-    Each selector is a work's id or link, an author's folder, or words from an edition's
-    description. Works of an earlier selection are removed, unless they have been edited.
+    Each selector is a work's id or link, an author's folder such as "p12", or words from an
+    edition's description. Works of an earlier selection are removed, unless they were edited.
+
+    Raises:
+        InputError: A selector matches nothing, or the book has its text from Wikisource.
+        ServiceError: The dump cannot be downloaded.
     """
     services = services or Services.from_environment()
     with open_book(book) as folder:
@@ -104,7 +156,7 @@ def fetch_texts(
             if not path.exists():  # One that is there may have been corrected.
                 folder.output.write(path, content)
             checksum = files.sha256(path) if folder.output.owns(path) else ""
-            texts[path.name] = Saved(origin=origin, sha256=checksum)
+            texts[path.name] = SavedFile(origin=origin, sha256=checksum)
         for name in folder.source.texts.keys() - texts.keys():
             folder.output.remove(book / "text" / Path(name).name)
         folder.record(
@@ -124,10 +176,14 @@ def fetch_wikisource(
     services: Services | None = None,
     page_range: str | None = None,
 ) -> Source:
-    """Downloads an Index's proofread pages with their text, and returns the book's record.
+    """Download a Wikisource Index's proofread pages and their text, and return the book's record.
 
     `index` is the Index's link, its title or its file's name. With `revisions`, those revisions of
     its pages are taken instead, with images as wide as R6 was scored on.
+
+    Raises:
+        InputError: No page in the range is proofread, or the folder holds another book.
+        ServiceError: Wikisource cannot be reached, or refuses the request.
     """
     services = services or Services.from_environment()
     chosen = wikisource.find_index(index) or wikisource.Index(f"מפתח:{index}")
@@ -142,9 +198,9 @@ def fetch_wikisource(
             return folder.source
         wiki = wikisource.Wiki(chosen, services)
         if revisions:
-            pages = within(list(wiki.pinned(revisions)), page_range)
+            pages = select_pages(list(wiki.pinned(revisions)), page_range)
         else:
-            pages = list(wiki.proofread(within(wiki.titles(), page_range)))
+            pages = list(wiki.proofread(select_pages(wiki.titles(), page_range)))
         if not pages:
             raise InputError(
                 f"{chosen.origin} has no proofread pages there. Choose another Index or range."
@@ -187,13 +243,13 @@ def _download_texts(
     with progress("Fetching text", len(pages), "page") as bar:
         for page in pages:
             folder.output.write(path := _text_path(folder, page), wiki.html(page))
-            text = Saved(origin=page.title, sha256=files.sha256(path), revision=page.revision)
+            text = SavedFile(origin=page.title, sha256=files.sha256(path), revision=page.revision)
             folder.record(texts=folder.source.texts | {path.name: text})
             bar.update()
 
 
 def _refuse_changed_manifest(folder: BookFolder, scans: Mapping[int, Scan]) -> None:
-    """Pages may be added at the end. Any other change would put two orders in one folder."""
+    """Raise InputError if the manifest has changed other than by adding pages at its end."""
     for number, path in sorted(folder.pages_on_disk().items()):
         known, listed = folder.source.pages.get(path.name), scans.get(number)
         if known and not (listed and listed.origin == known.origin):
@@ -203,7 +259,7 @@ def _refuse_changed_manifest(folder: BookFolder, scans: Mapping[int, Scan]) -> N
             )
 
 
-def _warn_of_thumbnails(pages: Iterable[Saved], asked: int) -> None:
+def _warn_of_thumbnails(pages: Iterable[SavedFile], asked: int) -> None:
     widths = [page.width for page in pages if page.width]
     if small := [width for width in widths if width < min(asked, _THUMBNAIL_WIDTH)]:
         log.warning(

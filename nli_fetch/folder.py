@@ -15,12 +15,12 @@ from heocr_base import files, source
 from heocr_base.errors import InputError, ServiceError
 from heocr_base.outputs import OutputFolder
 from heocr_base.parallel import progress
-from heocr_base.source import Saved, Source
-from nli_fetch.web import Unavailable
+from heocr_base.source import SavedFile, Source
+from nli_fetch.web import Refused, Unavailable
 
 log = logging.getLogger(__name__)
 
-_FAILURES_IN_A_ROW = 3
+_FAILURES_IN_A_ROW = 3  # Then the service is taken to be at fault, rather than the page.
 _SECONDS_BETWEEN_SAVES = 10  # Saving source.json after every page would take quadratic time.
 # Blank pages can be identical too, so it takes several to suspect a placeholder.
 _IDENTICAL_PAGES = 3
@@ -33,7 +33,7 @@ class RemotePage:
 
 
 class BookFolder:
-    """Files are named by position alone: nothing that a server says becomes a path."""
+    """A book's folder and its record. Files are named by page number, never by the server."""
 
     def __init__(self, path: Path) -> None:
         self.path, self.source = path, Source.of(path)
@@ -45,7 +45,7 @@ class BookFolder:
         self._times_given: Counter[str] = Counter()
 
     def record(self, **changes: object) -> None:
-        """Changes source.json, which is written every few seconds and on closing."""
+        """Change source.json, which is written every few seconds and on closing."""
         self.source, self._is_saved = self.source.model_copy(update=changes), False
         if monotonic() > self._next_save:
             self.save()
@@ -67,7 +67,7 @@ class BookFolder:
             raise InputError(f"{self.path} already holds {held}. Fetch into another folder.")
 
     def has_pages(self, request: str) -> bool:
-        """Whether this request was completed before, and its files are all still there."""
+        """Return whether this request was completed before, and its files are all still there."""
         wanted = [self.path / "pages" / name for name in self.source.pages]
         if self.source.text_by_page:
             wanted += [self.path / "text" / name for name in self.source.texts]
@@ -75,7 +75,7 @@ class BookFolder:
         return is_done and all(map(Path.exists, wanted))
 
     def download_pages(self, wanted: Mapping[int, RemotePage], request: str) -> None:
-        """Downloads the pages that are missing. One that fails is named, and the rest go on."""
+        """Download the missing pages. One that fails is logged, and the rest go on."""
         on_disk = self.pages_on_disk()
         names = {path.name for path in on_disk.values()}
         pages = {name: page for name, page in self.source.pages.items() if name in names}
@@ -93,6 +93,7 @@ class BookFolder:
                         raise
                     log.warning("Page %d is left out until the next run: %s", number, error)
                 bar.update()
+        self._refuse_placeholders()
         self.record(pages_request=request if is_complete else "")
 
     def _download(self, number: int, page: RemotePage, present: Path | None) -> None:
@@ -110,12 +111,12 @@ class BookFolder:
             self.output.write(path, content)
         with Image.open(path) as image:
             size = {"width": image.width, "height": image.height}
-        saved = Saved(origin=page.origin, sha256=files.sha256(path), **size)
+        saved = SavedFile(origin=page.origin, sha256=files.sha256(path), **size)
         self.record(pages=self.source.pages | {path.name: saved})
         self._watch_for_placeholder(path, saved.sha256)
 
     def _watch_for_placeholder(self, path: Path, checksum: str) -> None:
-        """A library may answer for every page of a closed book with one image that says so."""
+        """Warn once when several pages are the same image, which may be a notice of refusal."""
         self._times_given[checksum] += 1
         if self._times_given[checksum] == _IDENTICAL_PAGES:
             log.warning(
@@ -125,6 +126,18 @@ class BookFolder:
                 path,
             )
 
+    def _refuse_placeholders(self) -> None:
+        """Raise Refused if every page is the same image, after removing those pages."""
+        pages = self.source.pages
+        if len(pages) >= _IDENTICAL_PAGES and len({page.sha256 for page in pages.values()}) == 1:
+            for name in pages:
+                self.output.remove(self.path / "pages" / name)
+            self.record(pages={})
+            raise Refused(
+                f"The server gave the same image for all {len(pages):,} pages of "
+                f"{self.source.origin}, so none was kept. Look for a PDF on the library's site."
+            )
+
     def _is_as_recorded(self, path: Path) -> bool:
         records = self.source.pages if path.parent.name == "pages" else self.source.texts
         return path.name in records and records[path.name].sha256 == files.sha256(path)
@@ -132,7 +145,7 @@ class BookFolder:
 
 @contextmanager
 def open_book(path: Path) -> Iterator[BookFolder]:
-    """Takes sole use of the folder, and records what was fetched however the block ends."""
+    """Lock a book's folder, and save its record however the block ends."""
     with files.working_in(path):
         book = BookFolder(path)
         try:

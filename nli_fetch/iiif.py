@@ -10,7 +10,7 @@ from math import isqrt
 from typing import Any
 
 from heocr_base.errors import InputError
-from nli_fetch.web import Client, Garbled, Refused
+from nli_fetch.web import BadResponse, Client, Refused
 
 log = logging.getLogger(__name__)
 
@@ -37,26 +37,28 @@ class Scan:
         return self.url if self.region == "full" else f"{self.url}#xywh={self.region}"
 
     def download(self, client: Client, width: int) -> tuple[bytes, str]:
-        """Returns the image, at most `width` pixels wide if its server can scale, and its ending.
+        """Return the image, at most `width` pixels wide if its server can scale, and its suffix.
 
-        Servers refuse or blur a width above the image's. Manifests can state it wrongly, so after
-        a refusal the image's own description is consulted.
+        Servers refuse or blur a width above the image's. Manifests can state it wrongly, so after a
+        refusal the image's info.json is consulted.
         """
         if self.service:
             width = min(width, self.width or width)
             with suppress(Refused):
-                return client.image(self._at(width))
-            with suppress(Refused, Garbled):
+                return client.image(self._sized_url(width))
+            with suppress(Refused, BadResponse):
                 if 0 < (widest := _widest(client.json(f"{self.service}/info.json"))) < width:
-                    return client.image(self._at(widest))
+                    return client.image(self._sized_url(widest))
         return client.image(self.url)
 
-    def _at(self, width: int) -> str:
+    def _sized_url(self, width: int) -> str:
         return f"{self.service}/{self.region}/{width},/{self.rotation}/{self.quality}.jpg"
 
 
 @dataclass(frozen=True)
 class Manifest:
+    """A IIIF 2 or 3 manifest. Any other document raises InputError."""
+
     url: str
     document: Document
 
@@ -93,7 +95,7 @@ class Manifest:
         ]
 
     def scans(self, get: Callable[[str], Document]) -> list[Scan]:
-        """Lists the pages in reading order. `get` fetches the volumes given by reference."""
+        """List the pages in reading order. `get` fetches the volumes given by reference."""
         is_version_3 = "items" in self.document
         canvases = _objects(self.document["items"]) if is_version_3 else self._canvases_v2(get)
         painted = [_scans_on(canvas) for canvas in canvases]
@@ -132,7 +134,7 @@ class Manifest:
 
 
 def _scans_on(canvas: Document) -> list[Scan]:
-    """One scan for each part of the canvas that is painted. Further layers on a part are not."""
+    """Return one scan for each painted part of a canvas, ignoring further layers on a part."""
     annotations = _objects(canvas.get("images")) or _objects(
         [page.get("items") for page in _objects(canvas.get("items"))]
     )
@@ -175,13 +177,13 @@ def _scan(body: Document, canvas: Document) -> Scan | None:
 
 
 def _is_image_service(service: Document) -> bool:
-    """Many state no type or profile, so only a service for logging in is ruled out."""
+    """Accept any service but one for logging in, since many state no type or profile."""
     described = f"{_kind(service)} {_text(service.get('profile'))}"
     return bool(_id(service)) and not re.search("^Auth|/api/auth/", described)
 
 
 def _widest(info: Document) -> int:
-    """The greatest width that an info.json allows. Version 2 keeps its limits in the profile."""
+    """Return the greatest width that an info.json allows. Version 2 has its limits in `profile`."""
     limits = _first(info.get("profile")) | info
     width, height = _size(info, "width"), _size(info, "height")
     bounds = [width, _size(limits, "maxWidth")]
@@ -201,7 +203,7 @@ def _kind(resource: Document) -> str:
 
 
 def _objects(value: Any) -> list[Document]:
-    """IIIF lets most properties be one object or a list of them."""
+    """Return a property's objects as a list. IIIF allows either one object or a list."""
     if isinstance(value, list):
         return [found for item in value for found in _objects(item)]
     return [value] if isinstance(value, dict) else []
@@ -226,6 +228,6 @@ def _strings(value: Any) -> Iterator[str]:
 
 
 def _text(value: Any) -> str:
-    """Plain and printable, whatever markup and languages it came in."""
+    """Return a property as plain printable text, without markup and with its languages joined."""
     words = unescape(re.sub("<[^<>]*>", " ", " ".join(_strings(value)))).split()
     return "".join(filter(str.isprintable, " ".join(words)))

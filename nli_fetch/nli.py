@@ -1,4 +1,4 @@
-"""From what a user pastes to the address of a manifest."""
+"""Finding the National Library of Israel's record id in what a user pastes."""
 
 import re
 
@@ -10,7 +10,7 @@ _DOCID = re.compile(r"(?i)https?://iiif\.nli\.org\.il/.*DOCID/NNL_ALEPH99\d{16}/
 
 
 def record_id(source: str) -> str | None:
-    """None for a manifest's own address."""
+    """Return the record id in an id or a catalogue link, or None for a manifest's own address."""
     # NLI can refuse the DOCID form of an address where the plain form works.
     names_record = _CATALOGUE.match(source) or _DOCID.match(source)
     if re.match("(?i)https?://", source) and not names_record:

@@ -17,7 +17,7 @@ _OPEN = re.compile(
 
 
 def is_nli(manifest: Manifest, nli: str) -> bool:
-    """Whether the manifest is NLI's, even if it was given by its address and not its record id."""
+    """Return whether the manifest is NLI's, even if it was given by its address."""
     addresses = [manifest.url, *manifest.rights]
     at_nli = (re.match(r"(?i)https?://([^/]*\.)?nli\.org\.il\b", address) for address in addresses)
     return any(at_nli) or (
@@ -26,17 +26,20 @@ def is_nli(manifest: Manifest, nli: str) -> bool:
 
 
 def is_open(manifest: Manifest) -> bool:
+    """Return whether each licence is public domain, CC0, CC BY, CC BY-SA or NLI's free use."""
     return manifest.rights == [FREE_USE] or (
         bool(manifest.rights) and all(map(_OPEN.fullmatch, manifest.rights))
     )
 
 
 def stated(manifest: Manifest) -> str:
+    """Return the manifest's rights and credit as one line, for messages."""
     rights = ", ".join(map(ascii, manifest.rights)) or "none stated"
     return "; ".join([rights, *manifest.credit])
 
 
 def check(manifest: Manifest, *, from_nli: bool, accepted: bool) -> None:
+    """Raise RightsError unless the scans may be fetched. `accepted` has no effect at NLI."""
     if from_nli and manifest.rights != [FREE_USE]:
         raise RightsError(
             f'{manifest.url} is not under NLI\'s "public domain, free use" licence '

@@ -1,4 +1,4 @@
-"""Where each service is, and how it is asked. docs/r6.md lists the settings."""
+"""The address of each service, and the pace at which it is asked (see docs/r6.md)."""
 
 import re
 from pathlib import Path
@@ -10,12 +10,12 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDic
 
 from heocr_base.settings import Settings
 
-RELEASE = "2026-03"
+RELEASE = "2026-03"  # The release of the dump that R6 was trained from.
 _DUMP = "projectbenyehuda/public_domain_dump"
 
 
 class Services(Settings, BaseSettings):
-    """A setting that is not given is taken from HEOCR_NLI and its like in the environment."""
+    """The services' settings. One that is not given is read from the variable HEOCR_<NAME>."""
 
     model_config = SettingsConfigDict(env_prefix="HEOCR_", env_ignore_empty=True, frozen=True)
 
@@ -33,7 +33,10 @@ class Services(Settings, BaseSettings):
 
     @classmethod
     def from_environment(cls, **defaults: Any) -> "Services":
-        """The environment outranks `defaults`. Raises InputError for a bad value in either."""
+        """Read the settings from the environment, and use `defaults` for those that it lacks.
+
+        Raises InputError for a bad value in either.
+        """
         return cls.checked(defaults | EnvSettingsSource(cls)(), "services")
 
     @field_validator("contact")

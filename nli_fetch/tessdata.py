@@ -1,4 +1,4 @@
-"""A base model from tessdata_best, pinned by commit and checksum."""
+"""Downloading a base model from tessdata_best, pinned by commit and checksum."""
 
 from pathlib import Path
 
@@ -7,6 +7,10 @@ from nli_fetch.web import Client
 
 
 def fetch_model(name: str, commit: str, sha256: str, services: Services) -> Path:
+    """Return the cached file of the model `name` at `commit`, downloading it if need be.
+
+    Raises ServiceError if the download fails, or does not have the checksum `sha256`.
+    """
     path = services.cache / sha256 / f"{name}.traineddata"
     if not path.exists():
         url = f"{services.tessdata.rstrip('/')}/{commit}/{name}.traineddata"

@@ -10,7 +10,7 @@ from urllib.parse import parse_qs, unquote, urljoin, urlsplit
 from heocr_base.errors import InputError, ServiceError
 from heocr_base.parallel import chunks
 from nli_fetch.services import Services
-from nli_fetch.web import Client, Garbled
+from nli_fetch.web import BadResponse, Client
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +28,8 @@ _THUMBNAIL_WIDTH = re.compile(r"(/thumb/.*/(?:[a-z]+-)*(?:page\d+-)?)(\d+)(?=px-
 
 @dataclass(frozen=True)
 class Index:
+    """A Wikisource Index page, which lists the scans of one book."""
+
     title: str
     host: str = _HEBREW
 
@@ -50,7 +52,7 @@ class ProofreadPage:
 
 
 def find_index(source: str) -> Index | None:
-    """Returns the Index that a title or a pasted link names, or None if it names none."""
+    """Return the Index that a title or a pasted link names, or None if it names none."""
     source = source.strip()
     if source.startswith(_INDEX_PREFIXES):
         return Index(source.replace("_", " "))
@@ -72,13 +74,15 @@ def find_index(source: str) -> Index | None:
 
 
 def delay_for(api: str, services: Services) -> float:
-    """Seconds between requests: the user's delay, or more if Wikimedia's limit calls for it."""
+    """Return the seconds between requests: the user's delay, or more if Wikimedia requires it."""
     allowed = _REQUESTS_A_MINUTE_WITH_CONTACT if services.contact else _REQUESTS_A_MINUTE
     is_wikimedia = _HOST.fullmatch(urlsplit(api).hostname or "")
     return max(services.delay, 60 / allowed) if is_wikimedia else services.delay
 
 
 class Wiki:
+    """The MediaWiki API of the site that holds an Index."""
+
     def __init__(self, index: Index, services: Services) -> None:
         self._index, self._api = index, services.wikisource.replace("{host}", index.host)
         self.client = Client("Wikisource", delay_for(self._api, services), services.contact)
@@ -91,28 +95,34 @@ class Wiki:
             )
 
     def titles(self) -> list[str]:
-        listing = self._ask("query", list="proofreadpagesinindex", prppiititle=self._index.title)
+        """List the titles of the Index's pages, in order."""
+        listing = self._call_api(
+            "query", list="proofreadpagesinindex", prppiititle=self._index.title
+        )
         return [page["title"] for page in listing.get("proofreadpagesinindex", ())]
 
     def proofread(self, titles: Sequence[str]) -> Iterator[ProofreadPage]:
+        """Yield those of the pages that are proofread or validated."""
         for page in self._pages("titles", titles):
             if page.get("proofread", {}).get("quality", 0) >= _PROOFREAD:
-                yield self._described(page, "fullsize")
+                yield self._parse_page(page, "fullsize")
 
     def pinned(self, revisions: Sequence[int]) -> Iterator[ProofreadPage]:
-        """Yields these revisions' pages, with images no wider than R6 was scored on."""
+        """Yield these revisions' pages, with images no wider than R6 was scored on."""
         for found in self._pages("revids", revisions):
-            page = self._described(found, "thumbnail")
+            page = self._parse_page(found, "thumbnail")
             narrowed = _THUMBNAIL_WIDTH.sub(
                 lambda size: f"{size[1]}{min(int(size[2]), R6_WIDTH)}", page.image
             )
             yield replace(page, image=narrowed)
 
     def html(self, page: ProofreadPage) -> str:
-        """Returns the page's text as the site renders it, with its templates expanded."""
-        text = self._ask("parse", oldid=page.revision, prop="text").get("text")
+        """Return the page's text as the site renders it, with its templates expanded."""
+        text = self._call_api("parse", oldid=page.revision, prop="text").get("text")
         if not isinstance(text, str):
-            raise Garbled(f"Wikisource gave no text for {page.title}. Run again later to resume.")
+            raise BadResponse(
+                f"Wikisource gave no text for {page.title}. Run again later to resume."
+            )
         return text
 
     def _pages(self, key: str, wanted: Sequence[object]) -> Iterator[dict[str, Any]]:
@@ -120,14 +130,14 @@ class Wiki:
         self.client.announce(len(queries))
         for some in queries:
             chosen = {key: "|".join(map(str, some))}
-            answer = self._ask(
+            answer = self._call_api(
                 "query", prop="proofread|imageforpage|revisions", rvprop="ids", **chosen
             )
             if gone := answer.get("badrevids"):
                 raise InputError(f"Wikisource has no revision {', '.join(gone)}. Check the recipe.")
             yield from answer.get("pages", ())
 
-    def _described(self, page: dict[str, Any], size: str) -> ProofreadPage:
+    def _parse_page(self, page: dict[str, Any], size: str) -> ProofreadPage:
         try:
             images, title = page["imagesforpage"], page["title"]
             number = title.rpartition("/")[2]
@@ -138,11 +148,11 @@ class Wiki:
                 urljoin(self._api, images.get(size) or images["thumbnail"]),
             )
         except (KeyError, IndexError, AttributeError) as error:
-            raise Garbled(
+            raise BadResponse(
                 f"Wikisource has no scan of {page.get('title')}. Leave it out."
             ) from error
 
-    def _ask(self, action: str, **query: object) -> dict[str, Any]:
+    def _call_api(self, action: str, **query: object) -> dict[str, Any]:
         answer = self.client.json(self._api, action=action, format="json", formatversion=2, **query)
         if "error" in answer:
             cause = answer["error"].get("info")

@@ -1,9 +1,11 @@
-"""Imports run one way, as docs/architecture.md draws them."""
+"""Imports run one way, as docs/architecture.md draws them, and have no side effects."""
 
 import ast
+import sys
+from importlib.util import find_spec
 
 import pytest
-from support import ROOT
+from support import ROOT, run
 
 MAY_IMPORT = {
     "truth_order": set(),
@@ -31,3 +33,45 @@ def test_import_directions(package):
         for path, modules in found.items()
         if "torch" in modules
     )
+
+
+IMPORT_EVERYTHING = """
+import importlib, logging, os, signal, sys, threading, warnings
+import cv2
+from PIL import Image
+
+def state():
+    loggers = [logging.root, *map(logging.getLogger, sys.argv[1].split())]
+    return {
+        "environment": dict(os.environ),
+        "warning filters": list(warnings.filters),
+        "logging": [(logger.level, list(logger.handlers)) for logger in loggers],
+        "signals": [signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)],
+        "threads": (threading.active_count(), cv2.getNumThreads(), sys.getswitchinterval()),
+        "Pillow": Image.MAX_IMAGE_PIXELS,
+        "files": os.listdir(),
+    }
+
+for name in sys.argv[2].split():  # What other libraries do at import is their own affair.
+    importlib.import_module(name)
+before = state()
+for name in sys.argv[3].split():
+    importlib.import_module(name)
+    changed = [key for key, value in state().items() if value != before[key]]
+    assert not changed, f"importing {name} changed {changed}"
+"""
+
+
+def test_importing_has_no_side_effects(tmp_path):
+    paths = [path for package in MAY_IMPORT for path in (ROOT / package).rglob("*.py")]
+    libraries = set().union(*map(imports, paths)) - MAY_IMPORT.keys()
+    absent = {name for name in libraries if not find_spec(name)}  # Optional extras.
+    if "torch" in absent:
+        paths = [path for path in paths if path.parent.name not in ("pytorch", "line_finder")]
+    ours = [
+        ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+        for path in paths
+        if not imports(path) & absent
+    ]
+    names = (" ".join(sorted(names)) for names in (MAY_IMPORT, libraries - absent, ours))
+    run(sys.executable, "-c", IMPORT_EVERYTHING, *names, cwd=tmp_path)

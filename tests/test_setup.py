@@ -94,7 +94,11 @@ def test_set_up_goes_on_without_pytorch(system, tmp_path, kernel, status, extras
 
 def test_doctor_insists_on_what_training_needs(tmp_path, monkeypatch):
     def faults():
-        return [found.subject for found in doctor.examine() if found.remedy and found.essential]
+        return [
+            found.subject
+            for found in doctor.check_installation()
+            if found.remedy and found.essential
+        ]
 
     assert faults() == []
     monkeypatch.setattr(tesseract, "tessdata", lambda: tmp_path)

@@ -1,4 +1,4 @@
-"""Which characters a label holds. docs/truth-order.md states the policy."""
+"""Hebrew's character classes, and the normalisation of labels (see docs/truth-order.md)."""
 
 import re
 import unicodedata
@@ -51,12 +51,19 @@ _CANTILLATION = re.compile(f"[{ACCENTS}{METEG}\u05af]")
 # Jerusalem's lamed has two vowels. Unicode sorts the second first, unless a joiner parts them.
 _TWO_VOWELS = re.compile(f"([{SHEVA}{HIRIQ}])([{PATAH}{QAMATS}][{MARKS}]*)")
 _LETTER = re.compile(f"[{LETTERS}]")
+# Marks for each letter. Plain prose has under 0.05, and pointed text about 0.6 or more.
+_POINTED_ABOVE = 0.2
+_ACCENTED_ABOVE = 0.04  # Accents for each letter. A Bible has about 0.2.
 FOLDED_SIGNS = {MAQAF: "-", "–": "-", RAISED_DOT: ".", SOF_PASUQ: ":"}
 _FOLDED = str.maketrans(FOLDED_SIGNS)
 
 
 def normalise(text: str) -> str:
-    """One spelling for each printed sign, on one line, in NFC."""
+    """Return the text in NFC, on one line, with one spelling for each printed sign.
+
+    Quotes, dashes and ligatures are unified, and invisible characters removed. Normalising twice
+    changes nothing.
+    """
     text = _INVISIBLE.sub("", text)
     text = _PRESENTATION_FORM.sub(lambda form: unicodedata.normalize("NFKC", form[0]), text)
     text = _VARIANT.sub(lambda variant: _RESPELLED[variant[0]], unicodedata.normalize("NFD", text))
@@ -65,27 +72,34 @@ def normalise(text: str) -> str:
 
 
 def strip_marks(text: str) -> str:
-    """Without niqqud and cantillation."""
+    """Return the text without its niqqud and cantillation."""
     return _MARK.sub("", text)
 
 
 def with_marks(text: str, marks: Marks) -> str:
-    """The text with all its marks, with its niqqud but no cantillation, or with none."""
+    """Return the text with only some of its marks.
+
+    `marks` is "all", "vowels" to remove cantillation and meteg, or "none".
+    """
     if marks == "all":
         return text
     return _CANTILLATION.sub("", text) if marks == "vowels" else strip_marks(text)
 
 
 def is_accented(text: str) -> bool:
-    """Whether the text has cantillation: a Bible has about 0.2 accents a letter."""
-    return sum(map(text.count, ACCENTS)) > 0.04 * len(_LETTER.findall(text))
+    """Return whether the text has cantillation throughout, as a Bible does."""
+    return sum(map(text.count, ACCENTS)) > _ACCENTED_ABOVE * len(_LETTER.findall(text))
 
 
 def is_pointed(text: str) -> bool:
-    """Plain prose has under 0.05 marks a letter, and pointed text about 0.6 or more."""
-    return len(_MARK.findall(text)) > 0.2 * len(_LETTER.findall(text))
+    """Return whether the text is pointed, rather than plain with a stray mark or two."""
+    return len(_MARK.findall(text)) > _POINTED_ABOVE * len(_LETTER.findall(text))
 
 
 def fold(text: str) -> str:
-    """Normalised, less a printer's taste: which dash, stop or colon, and a space before them."""
+    """Normalise, and also unify what only a printer's taste decides, for comparing texts.
+
+    All dashes become hyphens, the raised dot a full stop and sof pasuq a colon. A space before
+    punctuation is removed.
+    """
     return re.sub(r" (?=[.,:;!?])", "", normalise(text).translate(_FOLDED))

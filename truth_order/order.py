@@ -33,19 +33,22 @@ _NUMBER = regex.compile(f"({_FIGURE}(?:{_SEPARATOR}{_FIGURE})*)")
 
 
 def to_truth_order(text: str) -> TruthOrder:
-    """One line as the network meets it, from the left: marks come before their letter."""
+    """Convert one line from reading order to the left-to-right order of Tesseract's labels.
+
+    Hebrew is reversed, so marks come before their letter. Numbers and Latin words are not.
+    """
     return TruthOrder("".join(run if ltr else run[::-1] for run, ltr in reversed(runs(text))))
 
 
 def from_truth_order(label: str) -> str:
-    """A label back in reading order."""
+    """Convert a label back to reading order. This undoes `to_truth_order`."""
     return to_truth_order(label)
 
 
 def reading_positions(label: str, *, right_to_left: bool = True) -> list[int]:
-    """The positions of a label's characters, in the order in which they are read.
+    """Return the indexes of a label's characters, in the order in which they are read.
 
-    In a left-to-right paragraph only the Hebrew phrases are turned round.
+    With `right_to_left` false, as in an English paragraph, only the Hebrew phrases are reversed.
     """
     positions: list[int] = []
     if right_to_left:
@@ -61,12 +64,12 @@ def reading_positions(label: str, *, right_to_left: bool = True) -> list[int]:
 
 
 def direction(text: str) -> int:
-    """How many more Hebrew letters the text has than Latin ones."""
+    """Return the count of Hebrew letters less that of Latin ones: positive for right to left."""
     return len(regex.findall("[א-ת]", text)) - len(_HAS_LATIN.findall(text))
 
 
 def runs(text: str) -> list[tuple[str, bool]]:
-    """The line's pieces in reading order, each with whether it is set left to right."""
+    """Split a line into directional runs, in reading order, as (text, is left to right)."""
     if _HAS_LATIN.search(text) and not _HAS_HEBREW.search(text):
         return [(text, True)]
     return [run for stretch in _STRETCH.findall(text) for run in _runs_in(stretch) if run[0]]
@@ -88,7 +91,7 @@ def _runs_in(stretch: str) -> Iterator[tuple[str, bool]]:
 
 
 def _latin_span(stretch: str) -> tuple[int, int]:
-    """Latin words with their numbers and brackets, which Tesseract prints as they stand."""
+    """Return the span of the Latin words, with the numbers and brackets that stay with them."""
     core = _CORE.search(stretch)
     assert core
     before = _LEADING_BRACKETS.search(stretch, 0, core.start())

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from heocr_base import files, images
 from heocr_base.errors import InputError
-from heocr_base.ranges import within
+from heocr_base.ranges import select_pages
 from heocr_read.pages import pdf, raster
 from heocr_read.pages.page_image import PageImage
 
@@ -31,7 +31,7 @@ def find_pages(places: Iterable[Path], page_range: str | None = None) -> list[Pa
         for number, frame in enumerate(frames, 1):
             name = unused_name(f"{stem}-{number:04}" if len(frames) > 1 else stem, names)
             pages.append(PageImage(name, path.absolute(), frame))
-    return within(pages, page_range)
+    return select_pages(pages, page_range)
 
 
 def unused_name(name: str, taken: set[str]) -> str:

@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 import threading
+import warnings
 from collections.abc import Callable
 from types import FrameType
 
@@ -42,32 +43,17 @@ _COMMANDS: dict[str, Callable[..., None]] = {
 for name, command in _COMMANDS.items():
     app.command(name)(command)
 
-_SECONDS_TO_TIDY_UP = 1.2
+_PACKAGES = ("alignment", "heocr_base", "heocr_read", "heocr_tess", "nli_fetch")
+_SECONDS_TO_TIDY_UP = 1.2  # So that a command ends within two seconds of Ctrl-C.
 _REMEDIES = {
     errno.ENOSPC: "Free some space and run again; finished work is kept.",
     errno.EACCES: "Choose a place that you may use.",
 }
 
 
-class _Notes(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        from tqdm import tqdm
-
-        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
-        tqdm.write(prefix + record.getMessage(), file=sys.stderr)
-
-
 def main() -> None:
-    for package in ("alignment", "heocr_base", "heocr_read", "heocr_tess", "nli_fetch"):
-        logging.getLogger(package).setLevel(logging.INFO)
-        logging.getLogger(package).addHandler(_Notes())
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, _interrupt)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # A file's name need not be UTF-8.
-    # A thread that returns from a network would otherwise wait 5 ms for the interpreter.
-    sys.setswitchinterval(0.0002)
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    """Run the command line, and turn each expected failure into a message and an exit status."""
+    _configure_process()
     try:
         app()
     except HeocrError as error:
@@ -75,6 +61,40 @@ def main() -> None:
     except OSError as error:
         remedy = _REMEDIES.get(error.errno or 0, "Check the path.")
         _fail(f"{error.filename or 'A file'}: {error.strerror or error}. {remedy}", 1)
+
+
+def _configure_process() -> None:
+    """Make the process-wide settings that a program may make, and a library may not."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _interrupt)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A file's name need not be UTF-8.
+    # A thread that returns from a network would otherwise wait Python's default 5 ms for the GIL.
+    sys.setswitchinterval(0.0002)
+    # Whole pages and lines are spread over the cores, so these libraries need no threads.
+    for variable in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+        os.environ.setdefault(variable, "1")
+    # Pillow warns of damaged and very large images, which the commands report by page.
+    warnings.filterwarnings("ignore", module=r"PIL\.")
+
+
+class _Formatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return ("Warning: " if record.levelno >= logging.WARNING else "") + record.getMessage()
+
+
+@app.callback()
+def _log_to_standard_error(context: typer.Context) -> None:
+    """Show the packages' log messages above any progress bar, for as long as the command runs."""
+    from tqdm.contrib.logging import logging_redirect_tqdm
+
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Formatter())
+    loggers = [logging.getLogger(package) for package in _PACKAGES]
+    for logger in loggers:
+        logger.setLevel(logging.INFO)
+        logger.handlers = [handler]
+    context.with_resource(logging_redirect_tqdm(loggers))
 
 
 def _interrupt(number: int, frame: FrameType | None) -> None:

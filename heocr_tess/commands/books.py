@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from heocr_base.errors import InputError, ServiceError
+from heocr_base.errors import ServiceError
 from heocr_base.tesseract import DEFAULT_MODEL
 from heocr_tess.commands.options import (
     ExactMarks,
@@ -32,7 +32,7 @@ def fetch(
     ] = None,
     dump: Annotated[str | None, Option(help="A local copy of the Ben-Yehuda dump.")] = None,
     width: Annotated[
-        int | None, Option(min=1, help="The most pixels across a page.  [default: 2400]")
+        int | None, Option(min=1, help="For IIIF: the most pixels across.  [default: 2400]")
     ] = None,
     page_range: Range = None,
     accept_rights: Annotated[
@@ -44,35 +44,19 @@ def fetch(
     ] = None,
 ) -> None:
     """Download a book's scans and its transcription."""
-    from nli_fetch import (
-        Services,
-        check_texts,
-        fetch_scans,
-        fetch_texts,
-        fetch_wikisource,
-        find_index,
-    )
+    from nli_fetch import Services, fetch_book
 
-    services = Services.checked(given(dump=dump, contact=contact), "services")
-    if find_index(source):
-        if ben_yehuda:
-            raise InputError("Wikisource's pages bring their own text. Leave out --ben-yehuda.")
-        book = fetch_wikisource(source, out, services=services, page_range=page_range)
-    else:
-        if ben_yehuda:
-            check_texts(ben_yehuda, out, services=services)
-        book = fetch_scans(
-            source,
-            out,
-            services=services,
-            width=width,
-            page_range=page_range,
-            accept_rights=accept_rights,
-        )
-    if ben_yehuda:
-        book = fetch_texts(ben_yehuda, out, services=services)
+    book = fetch_book(
+        source,
+        out,
+        works=ben_yehuda or (),
+        services=Services.checked(given(dump=dump, contact=contact), "services"),
+        width=width,
+        page_range=page_range,
+        accept_rights=accept_rights,
+    )
     print(f"{out} has {len(book.pages):,} pages and {len(book.texts):,} texts.")
-    if not book.pages_request:
+    if not book.has_all_pages:
         raise ServiceError("The pages named above are missing. Run again later to fetch them.")
 
 

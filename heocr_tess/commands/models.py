@@ -169,9 +169,9 @@ def build(
 
 def doctor() -> None:
     """Show what is installed, what is missing and how to mend it."""
-    from heocr_tess.doctor import examine
+    from heocr_tess.doctor import check_installation
 
-    findings = list(examine())
+    findings = list(check_installation())
     print(*findings, sep="\n")
     if any(finding.remedy and finding.essential for finding in findings):
         raise Exit(ToolError.exit_code)

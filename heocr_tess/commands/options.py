@@ -1,4 +1,4 @@
-"""Options and endings that several commands share."""
+"""Options and helpers that several commands share."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -30,10 +30,12 @@ Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")
 
 
 def given(**options: Any) -> dict[str, Any]:
+    """Return the options that the user gave, which are those that are not None."""
     return {name: value for name, value in options.items() if value is not None}
 
 
 def report_damage(causes: list[str], outcome: str) -> None:
+    """Raise DamagedPagesError if any page was damaged, with `outcome` and the first cause."""
     if causes:
         count = "1 page is" if len(causes) == 1 else f"{len(causes):,} pages are"
         raise DamagedPagesError(f"{count} damaged. {outcome} {causes[0]}")

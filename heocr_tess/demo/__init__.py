@@ -1,4 +1,4 @@
-"""The whole pipeline with no network, on a small worn book typeset on the spot."""
+"""The demo, which typesets a small worn book and runs the whole pipeline on it, offline."""
 
 import logging
 from collections.abc import Iterator
@@ -26,6 +26,7 @@ _BASE = "heb"  # The stock model, as most people start from, so that there is so
 _HEAD = "סדר האותיות"
 _PARTS = ("pages", "held-out")
 _HELD_OUT_PAGES = 3
+# Worn enough that the stock model misreads it visibly.
 _WEAR = Wear(
     180,
     spread=0.3,
@@ -79,7 +80,7 @@ def _holds_a_demo(folder: Path) -> bool:
 
 
 def run_demo(folder: Path, engine: str | None = None, *, force: bool = False) -> Iterator[str]:
-    """Run the demo, and yield what there is to tell. It replaces an earlier demo's results."""
+    """Run the demo in `folder`, and yield its messages. An earlier demo there is replaced."""
     chosen = choose_engine(TrainSettings.checked({"engine": engine}, "the options"))
     book = folder / "book"
     with files.working_in(book):

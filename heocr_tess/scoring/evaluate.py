@@ -15,7 +15,7 @@ import regex
 from heocr_base import images, tesseract
 from heocr_base.errors import InputError
 from heocr_base.parallel import chunks, cores, each
-from heocr_base.ranges import within
+from heocr_base.ranges import select_pages
 from heocr_read.document import text_of
 from heocr_read.pages import find_pages
 from heocr_read.reader import Reader
@@ -54,7 +54,7 @@ def evaluate(
     """
     paths = list(map(tesseract.find_model, models))
     with tempfile.TemporaryDirectory() as scratch:
-        references = within(find_references(folders, Path(scratch)), page_range)
+        references = select_pages(find_references(folders, Path(scratch)), page_range)
         _check_empty(references)
         readings = [_read(references, path, prepare) for path in paths]
     kinds = _kinds(references)

@@ -4,7 +4,7 @@ from PIL import Image
 
 from heocr_base import files, images
 from heocr_base.errors import InputError
-from heocr_base.ranges import within
+from heocr_base.ranges import select_pages
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):
@@ -36,10 +36,10 @@ def test_files_sort_naturally_and_strays_are_passed_over(tmp_path):
 
 
 def test_ranges():
-    assert within("abcdefg", "2-3, 6-,1") == list("abcfg")
+    assert select_pages("abcdefg", "2-3, 6-,1") == list("abcfg")
     for bad in ("0", "x", "9", "3-1"):
         with pytest.raises(InputError, match="range"):
-            within("abc", bad)
+            select_pages("abc", bad)
 
 
 PICTURE = np.kron(np.array([[0, 255, 255], [255, 255, 0]], np.uint8), np.ones((16, 16), np.uint8))
@@ -71,6 +71,7 @@ def test_exif_rotation_is_followed(tmp_path):
 
 
 @pytest.mark.parametrize("side", [13_200, 30_000])
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 def test_too_many_pixels_are_refused(tmp_path, side):
     files.write(path := tmp_path / "a.pgm", f"P5 {side} {side} 255 ")
     with pytest.raises(InputError, match="170,000,000 pixels"):

@@ -144,7 +144,7 @@ def test_a_garbled_retry_after_is_passed_over(stand_in, tmp_path):
 
 
 def test_a_trickling_download_is_given_up(stand_in, tmp_path, monkeypatch):
-    monkeypatch.setattr(web, "_TRICKLE_SECONDS", 0.2)
+    monkeypatch.setattr(web, "_STALL_SECONDS", 0.2)
     stand_in.add_record(RECORD, scans(2, width=2400))
     stand_in.faults["FL1/full"] = ["trickle"]
     with pytest.raises(ServiceError, match="too slowly"):
@@ -169,9 +169,16 @@ def test_a_capped_server_is_obeyed_and_reported(stand_in, tmp_path, caplog):
 
 
 def test_the_same_image_every_time_is_reported(stand_in, tmp_path, caplog):
-    stand_in.add_record(RECORD, scans(1, width=1000) * 5)
-    fetch_scans(RECORD, tmp_path)
+    stand_in.add_record(RECORD, scans(1, width=1000) * 5 + scans(1, width=1100))
+    assert len(fetch_scans(RECORD, tmp_path).pages) == 6
     assert caplog.text.count("same image") == 1
+
+
+def test_a_book_of_placeholders_is_not_kept(stand_in, tmp_path):
+    stand_in.add_record(RECORD, scans(1, width=1000) * 4)
+    with pytest.raises(ServiceError, match="same image for all 4 pages"):
+        fetch_scans(RECORD, tmp_path)
+    assert not list(tmp_path.glob("pages/*")) and not Source.of(tmp_path).has_all_pages
 
 
 def test_a_refused_volume_is_named_and_the_rest_are_fetched(stand_in, tmp_path, caplog):

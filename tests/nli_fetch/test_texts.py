@@ -5,8 +5,8 @@ from PIL import Image
 from support import cli, shared
 
 from heocr_base.errors import InputError, ServiceError
-from nli_fetch import Services, fetch_texts, fetch_wikisource, find_index
-from nli_fetch.wikisource import Index, delay_for
+from nli_fetch import Services, fetch_texts, fetch_wikisource
+from nli_fetch.wikisource import Index, delay_for, find_index
 
 WORKS = [("p12", 3149, "וילנא: תושיה", "א"), ("p12", 7, "", "ב"), ("p1", 31, 'ורשה, תר"ע', "ג")]
 
