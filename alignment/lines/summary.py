@@ -13,6 +13,8 @@ _LEAST_ESTIMATE = 0.001  # A few hundred planted errors can show nothing finer.
 
 @dataclass(frozen=True)
 class Summary:
+    """The counts and findings of a LINES folder. As a string, it is what `align` prints."""
+
     pages: int
     found: int  # Printed lines.
     kept: int  # Of those, the ones that are kept whole.
