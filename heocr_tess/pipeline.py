@@ -164,9 +164,12 @@ class Pipeline:
 
     def _typeset_lines(self, texts: list[Path], count: int) -> Path:
         name = f"typeset-{files.fingerprint(files.stamp(find_texts(texts)), count)}"
-        corpus = Corpus(map(read_work, find_texts(texts)))
-        synthesise(Typesetter(corpus, FontSet.SELECT), self.folder / "lines" / name, count)
-        return self.folder / "lines" / name
+        folder = self.folder / "lines" / name
+        # Finished lines stand, though another release or other fonts would typeset them otherwise.
+        if len(list(folder.glob("*.gt.txt"))) < count:
+            corpus = Corpus(map(read_work, find_texts(texts)))
+            synthesise(Typesetter(corpus, FontSet.SELECT), folder, count)
+        return folder
 
     def _aligned(self, role: str, reader: str, round_number: int = 1) -> list[Path]:
         """Align the books that have this role, and return the folders of those that gave lines."""

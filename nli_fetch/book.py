@@ -121,6 +121,8 @@ def fetch_scans(
         folder.save()
         client.announce(len(wanted.keys() - folder.pages_on_disk().keys()))
         folder.download_pages(wanted, request)
+        if manifest.refused_volumes and not page_range:
+            folder.record(pages_request="")  # The book is not whole, so the next run asks again.
         _warn_of_thumbnails(folder.source.pages.values(), width)
         return folder.source
 

@@ -61,6 +61,8 @@ class Manifest:
 
     url: str
     document: Document
+    # Filled by `scans`: the numbers of the volumes that the library would not give.
+    refused_volumes: list[int] = field(default_factory=list, compare=False)
 
     def __post_init__(self) -> None:
         kind = _kind(self.document)
@@ -130,6 +132,7 @@ class Manifest:
             if not canvases:
                 raise error
             log.warning("Volume %d of %d is left out: %s", number, len(sequences), error)
+            self.refused_volumes.append(number)
         return canvases
 
 

@@ -32,21 +32,23 @@ def synth(
         FontSet, Option(help="Which set of typefaces; no face is in two.")
     ] = FontSet.TRAIN,
     pointing: Annotated[
-        Literal["plain", "partial", "pointed", "accented"] | None, Option(help="[default: all]")
+        Literal["plain", "partial", "pointed", "accented"] | None,
+        Option(help="Which marks the lines have.  [default: all]"),
     ] = None,
     insertions: Annotated[
         Literal["none", "digits", "latin", "english"] | None,
         Option("--salt", help="What to insert into the text.  [default: all]"),
     ] = None,
     modern: Annotated[
-        bool | None, Option("--modern/--old", help="Kind of type.  [default: both]")
+        bool | None,
+        Option("--modern/--old", help="Only modern type, or only old.  [default: both]"),
     ] = None,
     wear: Annotated[
-        float | None, Option(min=0, max=1, help="0 is clean.  [default: varied]")
+        float | None, Option(min=0, max=1, help="From 0, a clean print, to 1.  [default: varied]")
     ] = None,
     genre: Annotated[
         Literal["modern", "rabbinic", "biblical", "yiddish"] | None,
-        Option(help="Whose text and printing habits.  [default: all]"),
+        Option(help="The kind of text and print.  [default: all]"),
     ] = None,
     fonts: Fonts = None,
 ) -> None:
@@ -154,7 +156,7 @@ def build(
     text: Annotated[list[Path], Argument(help="Hebrew and Yiddish texts, or folders of them.")],
     out: Annotated[Path, Option(help="The folder to work in.")] = Path("build/bundled"),
     fonts: Fonts = None,
-    steps: Annotated[int | None, Option(min=1, help="Of the line finder's training.")] = None,
+    steps: Annotated[int | None, Option(min=1, help="How long to train the line finder.")] = None,
     force: Force = False,
 ) -> None:
     """Rebuild the bundled line finder or language model."""

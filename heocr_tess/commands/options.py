@@ -14,16 +14,19 @@ Base = Annotated[str | None, Option(help="The model to start from.  [default: he
 Range = Annotated[str | None, Option("--range", help="Only these pages, as in 1-20,35.")]
 Force = Annotated[bool, Option("--force", help="Replace what is already there.")]
 ReplaceRun = Annotated[bool, Option("--force", help="Replace a finished run in the same folder.")]
-Iterations = Annotated[int | None, Option(help="Lines to learn from.  [default: by their number]")]
+Iterations = Annotated[
+    int | None, Option(help="How long to train, in lines seen.  [default: by the number of lines]")
+]
 EngineChoice = Annotated[
-    EngineName | None, Option("--engine", help="[default: torch, if installed]")
+    EngineName | None,
+    Option("--engine", help="The program that trains.  [default: torch, if installed]"),
 ]
 DeviceChoice = Annotated[
-    Device | None, Option("--device", help="For torch; cuda has not been run.  [default: cpu]")
+    Device | None, Option("--device", help="Where torch trains; cuda is untested.  [default: cpu]")
 ]
 Prepare = Annotated[bool, Option(help="Use the bundled line finder, or Tesseract's own layout.")]
 ExactMarks = Annotated[
-    bool, Option("--exact-marks", help="The text's marks are those of the print: check none.")
+    bool, Option("--exact-marks", help="Take the text's vowels and accents as printed, unchecked.")
 ]
 Fonts = Annotated[list[Path] | None, Option(help="A folder of more fonts to typeset in.")]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]

@@ -38,6 +38,7 @@ _WEAR = Wear(
     ink=50,
     paper=225,
 )
+# Enough for a visible gain, and far fewer than a real book needs.
 _ITERATIONS = {"torch": 5000, "lstmtraining": 700}
 
 

@@ -39,6 +39,7 @@ _ACCENTS_BELOW = "\u0591\u0596\u059b\u05a2\u05a3\u05a4\u05a5\u05a6\u05a7\u05aa"
 _BELOW_BEFORE = "\u059a\u05ad"  # Yetiv and dehi stand to the right of the word's first vowel.
 _ABOVE_BEFORE = "\u059d\u05a0"  # Geresh muqdam and telisha gedola, over its right edge.
 _ABOVE_AFTER = "\u0592\u0599\u05a9\u05ae"  # Segol, pashta, telisha qetana and zinor, on the left.
+# The dots of each vowel, as offsets across and down, in units of the distance between dots.
 _DOTS = {
     SHEVA: ((0, 0), (0, 1)),
     HIRIQ: ((0, 0),),
@@ -48,7 +49,7 @@ _DOTS = {
 }
 _HATAF = {HATAF_SEGOL: SEGOL, HATAF_PATAH: PATAH, HATAF_QAMATS: QAMATS}
 _NARROW = "ויזן"
-_SUBPIXEL = 4
+_SUBPIXEL = 4  # The fractional bits of the coordinates that OpenCV draws with.
 _UNDER = "".join([*_DOTS, *_HATAF, PATAH, QAMATS, METEG, _ACCENTS_BELOW])
 
 

@@ -182,6 +182,10 @@ def test_the_print_recipe_builds_a_model_like_the_bundled_one(text, tmp_path):
         )
     )
     assert built == bundled and "Lfys64" in built
+    # The run stands even if its selection lines were typeset by another release.
+    (record,) = tmp_path.glob("lines/typeset-*/synth.json")
+    files.write_record(record, {"request": "another"})
+    cli("run", tmp_path / "print.toml", "--text", text, "--iterations", 640, "--out", tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -184,11 +184,14 @@ def test_a_book_of_placeholders_is_not_kept(stand_in, tmp_path):
 def test_a_refused_volume_is_named_and_the_rest_are_fetched(stand_in, tmp_path, caplog):
     stand_in.add_record(RECORD, scans(2), scans(1))
     stand_in.faults["IE1"] = [403] * 2
-    assert len(fetch_scans(RECORD, tmp_path / "a").pages) == 2
+    book = fetch_scans(RECORD, tmp_path / "a")
+    assert len(book.pages) == 2 and not book.has_all_pages
     assert "Volume 2 of 2 is left out" in caplog.text
     stand_in.faults["IE0"] = [403]
     with pytest.raises(ServiceError, match="403"):
         fetch_scans(RECORD, tmp_path / "b")
+    book = fetch_scans(RECORD, tmp_path / "a")  # The library has stopped refusing.
+    assert len(book.pages) == 3 and book.has_all_pages
 
 
 def test_a_changed_manifest_never_mixes_pages(stand_in, tmp_path):
