@@ -20,6 +20,8 @@ SECTIONS = [
     "forgetting",
     "trainer",
     "full_size",
+    "many_lines",
+    "wrong_labels",
 ]
 
 

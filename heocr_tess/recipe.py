@@ -94,7 +94,12 @@ class Recipe(Settings):
 
     @property
     def default_folder(self) -> Path:
-        return Path("build", self.name)
+        return default_folder(self.name)
+
+
+def default_folder(name: str) -> Path:
+    """Return where a run goes unless it is told otherwise."""
+    return Path("build", name)
 
 
 def find_recipe(recipe: str | Path) -> Path:

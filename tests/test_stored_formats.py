@@ -12,7 +12,7 @@ from alignment.lines.stored_pages import stored_pages
 from heocr_base import files
 from heocr_base.errors import InputError
 from heocr_base.source import Source
-from heocr_tess.training import report
+from heocr_tess.training import summary
 from heocr_tess.training.preparation import Lines
 from heocr_tess.training.record import RunRecord
 from heocr_tess.training.run import Run, train
@@ -61,8 +61,8 @@ def test_a_book(tmp_path):
 def test_a_finished_run_opens_whole(tmp_path):
     files.copy(RUN, tmp_path / "run.json")
     record = RunRecord.load(tmp_path)
-    described = report.describe(record)
-    assert "640 lines" in described and re.search(r"\(CER\) +2.04% -> 0.82%", described)
+    described = summary.describe(record)
+    assert "86% fewer errors" in described and re.search(r"characters +2.04% -> 0.82%", described)
     record.save(tmp_path)
     stored = files.read_record(RUN)
     del stored["inputs"]["typeset_text"]  # A null is no longer written.

@@ -2,14 +2,16 @@
 
 import logging
 import re
-from dataclasses import dataclass
+import sys
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 from lxml import etree
 
 from alignment.lines import cropping
-from alignment.lines.records import LABEL_SUFFIX, RECORDS
+from alignment.lines.records import LABEL_SUFFIX, RECORDS, Origin
 from alignment.text_files import MAX_BYTES, read_text, refuse_visual_order
 from heocr_base import files, images
 from heocr_base.errors import InputError
@@ -27,13 +29,14 @@ _LINES_PER_STRETCH = 20
 _MAX_DISTORTION = 0.02  # About one line of a page, by which a crop would then miss.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Labelled:
     image: Path | None
     text: str
     source: Path  # The file that holds the text.
     book: str
     page: str
+    origin: Origin | None = None  # Known only for the lines of a LINES folder.
 
 
 def read_ground_truth(folder: Path, scratch: Path) -> list[Labelled]:
@@ -63,24 +66,37 @@ def _stem(image: Path) -> Path:
 
 
 def _pairs(folder: Path, labels: list[Path], pictures: dict[Path, Path]) -> list[Labelled]:
-    stems = [label.with_name(label.name[: -len(LABEL_SUFFIX)]) for label in labels]
-    aligned = {
-        home: {row.get("id"): row.get("page") for row in files.read_records(home / RECORDS)}
-        for home in {stem.parent for stem in stems}
-    }
-    pages = [
-        aligned[stem.parent].get(stem.name) or _LINE_NUMBER.sub("", str(stem.relative_to(folder)))
-        for stem in stems
-    ]
-    if not any(aligned.values()) and len(set(pages)) in (1, len(pages)):
+    """Reads the .gt.txt files, and gives each its image, its page and its origin."""
+    aligned, lines = cache(_aligned_lines), []
+    for label in labels:
+        home, stem = label.parent, label.with_name(label.name[: -len(LABEL_SUFFIX)])
+        text, records = normalise(read_text(label)), aligned(home)
+        page, transcribed = records.get(stem.name, (None, None))
+        # In a LINES folder, any label but the aligner's own is a person's.
+        origin = Origin.TRANSCRIPTION if text == transcribed else Origin.PERSON if page else None
+        page = sys.intern(page or _LINE_NUMBER.sub("", str(stem.relative_to(folder))))
+        book = sys.intern(str(home if records else folder))
+        lines.append(Labelled(pictures.get(stem), text, label, book, page, origin))
+    has_pages = any(line.origin for line in lines)
+    if not has_pages and len({line.page for line in lines}) in (1, len(lines)):
         # Nothing tells the pages apart, so runs of neighbouring lines stand in for them.
-        size = max(1, min(_LINES_PER_STRETCH, len(pages) // 5))
-        pages = [f"lines from {n - n % size + 1}" for n in range(len(pages))]
-    return [
-        Labelled(pictures.get(stem), normalise(read_text(label)), label, str(book), page)
-        for label, stem, page in zip(labels, stems, pages, strict=True)
-        for book in [stem.parent if aligned[stem.parent] else folder]
-    ]
+        size = max(1, min(_LINES_PER_STRETCH, len(lines) // 5))
+        for n, line in enumerate(lines):
+            lines[n] = replace(line, page=sys.intern(f"lines from {n - n % size + 1}"))
+    return lines
+
+
+def _aligned_lines(folder: Path) -> dict[str, tuple[str | None, str | None]]:
+    """By id, each line's page and the label that it has from the transcription, if any."""
+    return {
+        row.get("id", ""): (
+            row.get("page"),
+            normalise(row.get("text", ""))
+            if row.get("kept") and not row.get("corrected")
+            else None,
+        )
+        for row in files.read_records(folder / RECORDS)
+    }
 
 
 def _drawn_pages(

@@ -1,12 +1,11 @@
 """Commands about models."""
 
-import json
 from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, Exit, Option
 
-from heocr_base import files, tesseract
+from heocr_base import tesseract
 from heocr_base.errors import ToolError
 from heocr_tess.commands.options import (
     Base,
@@ -74,11 +73,14 @@ def train(
     lines: Annotated[
         list[Path], Argument(help="Folders of lines, or of pages with ALTO or PAGE XML.")
     ],
-    name: Annotated[str, Option(help="What `tesseract -l` will call the model.")],
-    out: Annotated[Path, Option(help="The run's folder.")],
+    name: Annotated[
+        str | None,
+        Option(help="What `tesseract -l` will call the model.  [default: the folder's name]"),
+    ] = None,
+    out: Annotated[Path | None, Option(help="The run's folder.  [default: build/NAME]")] = None,
     base: Base = None,
     select_on: Annotated[
-        list[Path] | None, Option(help="Lines that choose the checkpoint.")
+        list[Path] | None, Option(help="Lines on which to choose the best version of the model.")
     ] = None,
     test_on: Annotated[
         list[Path] | None, Option(help="Lines that only measure the result.")
@@ -87,38 +89,42 @@ def train(
     device: DeviceChoice = None,
     iterations: Iterations = None,
     select_by: Annotated[
-        Literal["bcer", "cer"], Option(help="Choose by wrong characters: bcer ignores their order.")
+        Literal["bcer", "cer"],
+        Option(help="Choose by the share of wrong characters: cer, or bcer to ignore their order."),
     ] = "bcer",
     replay: Annotated[
-        float | None, Option(help="torch: the share of typeset lines mixed in.")
+        float | None,
+        Option(help="The share of typeset lines that the torch engine mixes in.  [default: 0.25]"),
     ] = None,
     precision: Annotated[
-        Literal["auto", "float32", "bfloat16"], Option(help="For torch.")
+        Literal["auto", "float32", "bfloat16"], Option(help="The torch engine's arithmetic.")
     ] = "auto",
     seed: Seed = 0,
     force: ReplaceRun = False,
 ) -> None:
     """Fine-tune a model on labelled lines."""
-    from heocr_tess.recipe import check_name
+    from heocr_tess.recipe import check_name, default_folder
     from heocr_tess.training import run
     from heocr_tess.training.preparation import Lines
     from heocr_tess.training.settings import TrainSettings
 
+    name = run.default_name(lines[0]) if name is None else name
     check_name(name)
     chosen = given(base=base, engine=engine, device=device, iterations=iterations, replay=replay)
     settings = TrainSettings.checked(
         chosen | {"select_by": select_by, "precision": precision, "seed": seed}, ""
     )
-    job = run.Run(name, out, Lines(lines, select_on or (), test_on or ()), settings, force=force)
-    if record := run.train(job):
-        for outcome in run.outcome(job, record):
+    folders = Lines(lines, select_on or (), test_on or ())
+    request = run.Run(name, out or default_folder(name), folders, settings, force=force)
+    if record := run.train(request):
+        for outcome in run.outcome(request, record):
             print(outcome, flush=True)
 
 
 def evaluate(
     folders: Annotated[list[Path], Argument(help="Lines with .gt.txt, or pages with .ref.txt.")],
     model: Annotated[list[str] | None, Option(help="Repeat to compare with the first.")] = None,
-    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    in_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
     prepare: Annotated[bool, Option("--prepare", help="Read pages as `read` does.")] = False,
     strict: Annotated[
         bool, Option("--strict", help="Count marks, quote styles and line breaks.")
@@ -128,13 +134,13 @@ def evaluate(
 ) -> None:
     """Measure models against references."""
     from heocr_tess.scoring.evaluate import evaluate
-    from heocr_tess.scoring.table import as_table
+    from heocr_tess.scoring.table import as_json, as_table
 
     models = model or [tesseract.DEFAULT_MODEL]
     result = evaluate(
         folders, models, prepare=prepare, strict=strict, page_range=page_range, seed=seed
     )
-    print(json.dumps({"format": files.FORMAT, **result}, indent=1) if as_json else as_table(result))
+    print(as_json(result) if in_json else as_table(result))
 
 
 def install(

@@ -6,13 +6,16 @@ import numpy as np
 
 from heocr_tess.scoring.metrics import Errors
 
-RESAMPLES = 2000
+RESAMPLES = 2000  # As in the evaluation of R6.
 
 
 def paired_interval(
     first: Sequence[Errors], second: Sequence[Errors], groups: Sequence[str], seed: int = 0
 ) -> tuple[float, float] | None:
-    """The 95% interval of the second's pooled CER less the first's. None with only one group."""
+    """Return the 95% interval of the second's pooled CER less the first's, in percentage points.
+
+    Whole groups are resampled. With only one group there is no interval, and the result is None.
+    """
     names, group = np.unique(groups, return_inverse=True)
     if len(names) < 2:
         return None
@@ -24,8 +27,8 @@ def paired_interval(
         np.bincount(group, changes),
         np.bincount(group, [errors.characters for errors in first]),
     )
-    random = np.random.default_rng(seed)
-    draws = (random.integers(len(names), size=len(names)) for _ in range(RESAMPLES))
+    rng = np.random.default_rng(seed)
+    draws = (rng.integers(len(names), size=len(names)) for _ in range(RESAMPLES))
     low, high = np.percentile(
         [100 * change[d].sum() / max(1, length[d].sum()) for d in draws], (2.5, 97.5)
     )

@@ -49,8 +49,16 @@ def evaluate(
 ) -> dict[str, Any]:
     """Score models on folders of pages or lines, and return what `eval --json` prints.
 
-    Later models are compared with the first. `prepare` reads pages as `read` does, and `strict`
-    counts every character. Raises InputError if the references hold no text.
+    Args:
+        folders: Each holds pages with .ref.txt files, or labelled lines.
+        models: Paths or names. The later ones are compared with the first.
+        prepare: Read pages as `heocr-tess read` does, rather than with plain Tesseract.
+        strict: Count every character, marks on plain text and styles of quote included.
+        page_range: Only these references, as in "1-20,35".
+        seed: Of the bootstrap.
+
+    Raises:
+        InputError: A model cannot be found, or the references hold no text.
     """
     paths = list(map(tesseract.find_model, models))
     with tempfile.TemporaryDirectory() as scratch:
@@ -105,7 +113,8 @@ def comparable(
 
 
 def _kinds(references: Sequence[Reference]) -> list[Kind]:
-    """A line of Yiddish can have too few marks to tell it by, so its whole page decides."""
+    """Return whether each reference is plain, pointed or Yiddish."""
+    # A line of Yiddish can have too few marks to tell it by, so its whole page decides.
     pages = defaultdict(list)
     for reference in references:
         pages[reference.page].append(reference.text)
@@ -125,6 +134,7 @@ def _is_yiddish(text: str) -> bool:
 
 
 def _check_empty(references: Sequence[Reference]) -> None:
+    """Raise InputError if no reference has text, and warn of each that has none."""
     empty = [reference.image.path for reference in references if not fold(reference.text)]
     if len(empty) == len(references):
         raise InputError(
@@ -141,6 +151,7 @@ def _tidied(text: str) -> str:
 
 
 def _read(references: Sequence[Reference], model: Path, prepare: bool) -> list[str]:
+    """Return the model's reading of each reference's image."""
     reader = Reader(model) if prepare else None
 
     def read(some: Sequence[Reference]) -> list[str]:
@@ -163,6 +174,7 @@ def _read(references: Sequence[Reference], model: Path, prepare: bool) -> list[s
 def _measures(
     pairs: Sequence[tuple[str, str]], errors: Sequence[Errors], kinds: Sequence[Kind]
 ) -> dict[str, Any]:
+    """Return one model's rates for each kind of text, and its commonest confusions."""
     members: dict[str, Sequence[object]] = {
         "all": [True] * len(pairs),
         **{name: [kind == name for kind in kinds] for name in get_args(Kind)},
@@ -187,10 +199,12 @@ def _measures(
 
 
 def _seen(references: Sequence[Reference], model: Path) -> float | None:
+    """Return the percentage of the test text that the model was trained on, and warn of any."""
     share = overlap.seen_percent((reference.text for reference in references), model)
     if share:
         log.warning(
-            "%.1f%% of the test text also occurs in what %s was trained or selected on.",
+            "%.1f%% of the test text also occurs in what %s was trained or selected on, "
+            "so its score is too good. Test on other pages.",
             share,
             model.stem,
         )

@@ -6,6 +6,7 @@ A model has one for each training that it has been through.
 """
 
 import io
+from collections import deque
 from collections.abc import Iterable
 from hashlib import blake2b
 from pathlib import Path
@@ -20,7 +21,8 @@ from heocr_read.model.traineddata import Component
 from truth_order import normalise, strip_marks
 
 TEXT_SUFFIX = ".seen"  # Release 0.1.0 kept the text itself, in NAME.seen beside the model.
-_WORDS = 6  # Shorter runs of words recur by chance.
+_WORD = regex.compile(r"\p{L}+")
+_WORDS = 6  # As in R6's own check. Shorter runs of words recur by chance.
 _MAX_HASHES = 32_768  # 256 KB, which hold a book of a hundred pages exactly.
 
 
@@ -41,6 +43,7 @@ def seen_percent(texts: Iterable[str], model: Path) -> float | None:
 
 
 def _stored_sketches(model: Path) -> list[np.ndarray]:
+    """Return a model file's sketches, or else one of the text that an early release left by it."""
     try:
         sketches = _sketches(Model.load(model))
     except InputError:  # Tesseract reads with some models that are never trained here.
@@ -59,8 +62,12 @@ def _hashes(texts: Iterable[str]) -> np.ndarray:
     """Return the distinct hashes of the texts' runs of words, in ascending order."""
     digests = bytearray()
     for text in texts:
-        words = regex.findall(r"\p{L}+", strip_marks(normalise(text)))
-        for start in range(len(words) - _WORDS + 1):
-            shingle = " ".join(words[start : start + _WORDS])
-            digests += blake2b(shingle.encode(), digest_size=8).digest()
+        shingle = deque[str](maxlen=_WORDS)
+        for line in text.split(
+            "\n"
+        ):  # Line by line, since a run's text can have millions of words.
+            for word in _WORD.findall(strip_marks(normalise(line))):
+                shingle.append(word)
+                if len(shingle) == _WORDS:
+                    digests += blake2b(" ".join(shingle).encode(), digest_size=8).digest()
     return np.unique(np.frombuffer(digests, "<u8"))

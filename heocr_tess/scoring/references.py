@@ -19,6 +19,8 @@ SUFFIX = ".ref.txt"
 
 @dataclass(frozen=True)
 class Reference:
+    """A page or a line with its true text. `book` and `page` group it for the bootstrap."""
+
     image: PageImage
     text: str
     book: str
@@ -27,7 +29,10 @@ class Reference:
 
 
 def find_references(folders: Sequence[Path], scratch: Path) -> list[Reference]:
-    """Whole pages where a folder has them; otherwise its lines."""
+    """Return each folder's pages with .ref.txt files, or else its labelled lines.
+
+    Lines that are drawn in XML are cut out into `scratch`. Raises InputError if there are none.
+    """
     references = []
     for folder in folders:
         if not folder.is_dir():

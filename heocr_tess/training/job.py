@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from alignment.lines.records import Origin
 from heocr_read.model import Model
 from heocr_tess.scoring.metrics import Score
 from heocr_tess.training.settings import TrainSettings
@@ -23,6 +24,8 @@ class Sample:
     aspect: float  # The image's width over its height.
     book: str
     page: str
+    label_file: str = ""  # The .gt.txt or XML file that holds the text.
+    origin: Origin | None = None  # None for ground truth that was not made here.
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,9 @@ from heocr_tess.training.job import Sample
 from heocr_tess.training.lstmf import write_list, write_lstmf
 from truth_order import to_truth_order
 
+# lstmeval reads about 20 lines a second on two slow cores. So many lines take it seconds, and at
+# about 15,000 characters they show a clear gain.
+QUICK_LINES = 300
 # After any of these the tools would skip the line, or try it again for ever.
 _BAD_LINE = re.compile(
     "Compute CTC targets failed|Encoding of string failed|not trainable|Deserialize"
@@ -33,7 +36,7 @@ class EvaluationSet:
     def evaluate(self, models: Sequence[Path], starter: Path) -> Iterator[tuple[Score, list[str]]]:
         """Yield each model's score and readings. `starter` supplies a checkpoint's alphabet."""
         tasks = [(model, listing) for model in models for listing in self._lists]
-        results = each(lambda task: _evaluate(*task, starter), tasks, "Scoring", "part")
+        results = each(lambda task: _evaluate(*task, starter), tasks, "Measuring", "part")
         for _ in models:
             parts = [next(results) for _ in self._lists]
             readings = [reading for _, some in parts for reading in some]

@@ -20,7 +20,7 @@ def write_lstmf(samples: Sequence[Sample], folder: Path, name: str, per_file: in
             files.write(path, pack("I", len(groups[number])) + b"".join(map(_line, groups[number])))
         return path
 
-    return list(each(write, range(len(groups)), "Packing", "file"))
+    return list(each(write, range(len(groups)), "Preparing", "file"))
 
 
 def write_list(paths: Sequence[Path], listing: Path) -> Path:

@@ -1,37 +1,64 @@
 """What a run leaves: the model in float and int8 if it beat its base, a report and a card."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
-from heocr_base import files
+from heocr_base import files, images
+from heocr_base.parallel import chunks, each
 from heocr_read.model import Model, origin
+from heocr_read.recognition.recogniser import Recogniser
 from heocr_tess.scoring import overlap
+from heocr_tess.scoring.metrics import Score
 from heocr_tess.training import report
 from heocr_tess.training.engines import Engine
 from heocr_tess.training.finished import model_files
-from heocr_tess.training.job import START, Job
-from heocr_tess.training.lstmeval import EvaluationSet
+from heocr_tess.training.job import START, Job, Sample
+from heocr_tess.training.lstmeval import QUICK_LINES, EvaluationSet
 from heocr_tess.training.record import Comparison, ModelFacts, RunRecord
 from heocr_tess.training.split import Split
+from heocr_tess.training.suspects import check_labels
+from truth_order import to_truth_order
+
+_LINES_AT_ONCE = 48  # To bound memory.
 
 
 def write(folder: Path, record: RunRecord, job: Job, split: Split, engine: Engine) -> None:
-    """Write a run's files, and add them, the model's facts and its test scores to the record."""
+    """Write a run's files, and add to the record their checksums, the test and the label check."""
     paths = []
     if record.improved:
-        model = _labelled(engine.load(job, record.chosen), record.name, job)
+        model = _signed(engine.load(job, record.chosen), record.name, job)
         paths = [folder / file for file in model_files(record.name)]
         for path, int8 in zip(paths, (False, True), strict=True):
             model.save(path, int8=int8)
         record.model = ModelFacts(network=model.spec, alphabet=model.alphabet.characters())
         if split.test:
-            start = job.folder / START
-            scores = EvaluationSet(split.test, job.folder, "test").scores([start, *paths], start)
+            models = [job.folder / START, *paths]
+            if engine.SCORER == "lstmeval" or len(split.test) <= QUICK_LINES:
+                scores = EvaluationSet(split.test, job.folder, "test").scores(models, models[0])
+                record.test_scored_by = "lstmeval"
+            else:  # lstmeval would add a quarter to the run's time.
+                scores = [_score_in_process(model, split.test) for model in models]
+                record.test_scored_by = "onnxruntime"
             record.test = Comparison(base=scores[0], model=scores[1], int8=scores[2])
-    paths += report.write(folder, record, job.select, engine.read(job, record.chosen))
+    samples = [*split.train, *split.select, *split.test]
+    record.label_check = check_labels(job, samples, record.checkpoints, engine)
+    paths += report.write(folder, record)
     record.files = {path.relative_to(folder).as_posix(): files.sha256(path) for path in paths}
 
 
-def _labelled(model: Model, name: str, job: Job) -> Model:
+def _score_in_process(model: Path, samples: Sequence[Sample]) -> Score:
+    recogniser = Recogniser(model)
+
+    def read(some: Sequence[Sample]) -> list[str]:
+        crops = [images.read_grey(Path(sample.image)) for sample in some]
+        return [line.label for line in recogniser.recognise(crops)]
+
+    batches = each(read, chunks(samples, _LINES_AT_ONCE), "Testing", "batch")
+    readings = [reading for batch in batches for reading in batch]
+    return Score.of([to_truth_order(sample.text) for sample in samples], readings)
+
+
+def _signed(model: Model, name: str, job: Job) -> Model:
     """Return the model with its name, and with a sketch of the text that it has seen."""
     seen = [sample.text for sample in (*job.train, *job.select)]
     seen += [" ".join(job.typeset)] if job.typeset else []

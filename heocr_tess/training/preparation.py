@@ -22,8 +22,6 @@ from heocr_tess.typesetting.corpus import Corpus
 
 log = logging.getLogger(__name__)
 
-_FEW_TO_SELECT_ON = 20  # Lines. With fewer, one or two errors decide between checkpoints.
-
 
 @dataclass(frozen=True)
 class Lines:
@@ -43,7 +41,8 @@ def prepare(
     checksum = files.sha256(base)
     if settings.base_sha256 not in (None, checksum):
         raise InputError(
-            f"{base} has the checksum {checksum}, not the pinned {settings.base_sha256}."
+            f"{base} has the checksum {checksum}, but the recipe asks for {settings.base_sha256}. "
+            "Get that model, or remove base_sha256 from the recipe."
         )
     start = reshaped(Model.load(base), settings)
     checker = LineChecker(start, run / WORK / "cut-lines")
@@ -54,7 +53,10 @@ def prepare(
     start = with_characters(start, characters_to_learn(split.train))
     split = _usable(split, checker, set(start.alphabet.codes))
     if not split.select or not (split.train or lines.typeset):
-        raise InputError("No usable lines are left to train or to select on. Align more pages.")
+        raise InputError(
+            "No usable lines are left to learn from, or none to measure the result on. "
+            "Align more pages, and give each book only once."
+        )
     texts = find_texts(lines.typeset)
     corpus = Corpus(map(read_work, texts)) if texts else None
     if corpus and settings.fresh_alphabet:
@@ -65,9 +67,11 @@ def prepare(
     typeset = files.fingerprint(list(map(files.sha256, texts))) if texts else None
     learning = settings.model_dump(exclude={"base", "select_by", "device"})
     work = run / WORK / files.fingerprint(checksum, (sizes, [*digests.values()]), typeset, learning)
-    log.info("%d lines to train on, %d to select on, %d to test on.", *sizes)
-    if len(split.select) < _FEW_TO_SELECT_ON:
-        log.warning("With so few lines to select on, the choice of checkpoint is rough.")
+    log.info(
+        "Learning from %s lines, and holding back %s to measure the result.",
+        f"{len(split.train):,}" if split.train else "freshly typeset",
+        f"{len(split.select) + len(split.test):,}",
+    )
     inputs = Inputs(
         base=BaseFile(name=base.stem, sha256=checksum),
         lines={folder: LinesFolder(digest=digests[folder], **_terms(folder)) for folder in digests},
@@ -78,6 +82,7 @@ def prepare(
 
 
 def _usable(split: Split, checker: LineChecker, characters: set[str]) -> Split:
+    """Leave out lines that the model cannot write, and held-out ones that repeat others."""
     train, select, test = (
         checker.within_alphabet(part, characters)
         for part in (split.train, split.select, split.test)
@@ -91,4 +96,5 @@ def _usable(split: Split, checker: LineChecker, characters: set[str]) -> Split:
 
 
 def _terms(folder: str) -> dict[str, Any]:
+    """Return the title, origin and rights of the book that a LINES folder is from."""
     return files.read_record(Path(folder, store.ABOUT)).get("source", {})

@@ -1,11 +1,13 @@
 """RUN/run.json: what went into a run, which checkpoint was chosen and how it scored."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from alignment.lines.records import LABEL_SUFFIX, Origin
 from heocr_base import files
 from heocr_base.errors import InputError
 from heocr_tess.scoring.metrics import Score
@@ -13,6 +15,7 @@ from heocr_tess.training.job import Checkpoint, Sample
 from heocr_tess.training.split import Split, Unit
 
 FILE = "run.json"
+IMPORTED = "imported"  # Stands for the origin of ground truth that was not made here.
 
 
 class BaseFile(BaseModel):
@@ -67,15 +70,18 @@ class Part(BaseModel):
     held_out_by: Unit | None = None
     books: list[str] | None = None
     pages: list[str] | None = None
+    origins: dict[str, int] | None = None  # How many labels have each `Origin`, or are IMPORTED.
 
     @classmethod
     def of(cls, samples: Sequence[Sample], unit: Unit, *, is_held_out: bool = True) -> Self:
+        """Describe the samples, which were parted from the others by `unit`."""
         places = dict.fromkeys((sample.book, sample.page) for sample in samples)
         return cls(
             lines=len(samples),
             held_out_by=unit if is_held_out and samples else None,
             books=list(dict.fromkeys(book for book, _ in places)),
             pages=[page for _, page in places] if unit in ("page", "line") else None,
+            origins=Counter(str(sample.origin or IMPORTED) for sample in samples) or None,
         )
 
 
@@ -109,6 +115,37 @@ class Confirmation(Comparison):
     lines: int
 
 
+class Suspect(BaseModel):
+    """A line whose label may be wrong."""
+
+    image: str
+    file: str  # The one that holds the label.
+    line_id: str | None = None  # For a line of a LINES folder, which can be reviewed.
+    label: str
+    reading: str
+    evidence: float  # A log-likelihood ratio against the label, in nats.
+
+    @classmethod
+    def of(cls, sample: Sample, reading: str, evidence: float) -> Self:
+        """Describe a sample that is read otherwise than it is labelled."""
+        is_aligned = sample.origin in (Origin.TRANSCRIPTION, Origin.PERSON)
+        return cls(
+            image=sample.image,
+            file=sample.label_file or sample.image,
+            line_id=Path(sample.label_file).name[: -len(LABEL_SUFFIX)] if is_aligned else None,
+            label=sample.text,
+            reading=reading,
+            evidence=round(evidence, 1),
+        )
+
+
+class LabelCheck(BaseModel):
+    """How many labels were checked against their images, and the most suspect, worst first."""
+
+    lines: int
+    suspects: list[Suspect]
+
+
 class ModelFacts(BaseModel):
     """The model's network, in Tesseract's VGSL notation, and the characters that it can write."""
 
@@ -133,6 +170,8 @@ class RunRecord(Provenance):
     base_scored_by: str = "lstmeval"
     confirmation: Confirmation | None = None
     test: Comparison | None = None
+    test_scored_by: str | None = None
+    label_check: LabelCheck | None = None
     model: ModelFacts | None = None
     files: dict[str, str] = Field(default_factory=dict)  # Checksums, by path within the folder.
 

@@ -1,61 +1,30 @@
-"""A run's record for people: in the terminal, in RUN/report.html and in RUN/MODEL_CARD.md."""
+"""RUN/report.html and RUN/MODEL_CARD.md: a run's record, for people."""
 
 import base64
 import math
 import re
+import shlex
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
-from rapidfuzz.distance import Levenshtein
 
 from alignment.lines.highlighting import marked
 from heocr_base import files, images
-from heocr_tess.scoring.metrics import Score
-from heocr_tess.training.job import Checkpoint, Sample
-from heocr_tess.training.record import RunRecord
+from heocr_tess.training import summary
+from heocr_tess.training.job import Checkpoint
+from heocr_tess.training.record import RunRecord, Suspect
 from heocr_tess.training.settings import BASE
-from truth_order import MARKS, from_truth_order
+from truth_order import MARKS
 
 PAGE, CARD = FILES = ("report.html", "MODEL_CARD.md")
-MEASURES = {
-    "cer": "Wrong characters (CER)",
-    "wer": "Wrong words (WER)",
-    "bcer": "Wrong characters, ignoring order (BCER)",
-    "bwer": "Wrong words, ignoring order (BWER)",
-}
-_HELD_OUT = {
-    "book": "are whole books, where each folder of lines counts as a book",
-    "page": "are whole pages",
-    "line": "are runs of neighbouring lines, whose pages may also have been trained on",
-    "given": "were given for that purpose",
-}
-_SCORERS = {"torch": "the torch engine", "lstmeval": "Tesseract's lstmeval"}
-_WORST = 25  # Lines shown.
-_PLOT = (640, 280)  # Width and height.
+_CHART = (640, 220)  # Width and height.
+_LINE_HEIGHT = 64  # Pixels, at which vowel marks are still clear.
 
 
-def describe(record: RunRecord) -> str:
-    """Return the errors before and after training, for a terminal."""
-    chosen, rows = record.chosen, [_verdict(record)]
-    # From the checkpoints, since in release 0.1.0 `selection` could mix two scorers.
-    selection = record.checkpoints[0].score, chosen.score
-    parts = [(record.split.select, "selection lines, which chose it and so flatter it", *selection)]
-    if test := record.test:
-        title = "test lines, which it was neither trained nor chosen on"
-        parts.append((record.split.test, title, test.base, test.model))
-    for part, title, before, after in parts if record.improved else ():
-        rows.append(f"Before and after, on {part.lines:,} {title}:")
-        for key in dict.fromkeys(("cer", "wer", record.settings["select_by"])):
-            change = f"{getattr(before, key):6.2f}% -> {getattr(after, key):.2f}%"
-            rows.append(f"  {MEASURES[key]:40}{change}")
-    return "\n".join([*rows, *_test_warning(record)])
-
-
-def write(
-    folder: Path, record: RunRecord, select: Sequence[Sample], readings: Sequence[str]
-) -> list[Path]:
+def write(folder: Path, record: RunRecord) -> list[Path]:
     """Write the report and, if there is a model, its card. Return their paths."""
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "templates"),
@@ -65,17 +34,25 @@ def write(
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters["code"] = _code
+    environment.filters.update(
+        code=_code, plain=_plain, counted=summary.counted, picture=_picture, marked=marked
+    )
     alphabet = record.model.alphabet if record.model else ""
+    suspects = record.label_check.suspects if record.label_check else []
     facts = {
         "run": record,
-        "verdict": _verdict(record),
-        "measures": MEASURES,
-        "scores": _scores(record),
-        "notes": _notes(record),
+        "headline": summary.headline(record),
+        "base": summary.base_name(record),
+        "measures": summary.MEASURES,
+        "terms": summary.TERMS,
+        "scores": summary.score_rows(record),
+        "method": summary.method(record),
+        "origins": summary.label_origins(record),
+        "labels": sum(part.lines for _, part in record.split),
         "books": _books(record),
-        "plot": _plot(record),
-        "worst": _worst(select, readings),
+        "chart": _chart(record),
+        "suspects": suspects,
+        "review_commands": review_commands,
         "marks": sum(character in MARKS for character in alphabet),
         "signs": "".join(character for character in alphabet if character not in MARKS + " "),
     }
@@ -85,6 +62,22 @@ def write(
     return paths
 
 
+def review_commands(suspects: Sequence[Suspect]) -> list[str]:
+    """Return, for each LINES folder, the shell command that opens its suspects for review."""
+    options = defaultdict[Path, list[str]](list)
+    for suspect in suspects:
+        if suspect.line_id:
+            options[Path(suspect.file).parent] += "--line", suspect.line_id
+    return [shlex.join(["heocr-tess", "review", str(lines), *options[lines]]) for lines in options]
+
+
+def _picture(image: str) -> str:
+    """Return a line's image as a data URL, so that the report can be passed round alone."""
+    pixels = images.read_grey(Path(image))
+    jpeg = images.jpeg(images.scaled(pixels, _LINE_HEIGHT / len(pixels)))
+    return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
+
+
 def _code(text: object) -> str:
     """Return Markdown in which a title or a path stays text."""
     flat = " ".join(str(text).split())
@@ -92,57 +85,9 @@ def _code(text: object) -> str:
     return f"{fence} {flat} {fence}" if "`" in flat else f"`{flat}`"
 
 
-def _verdict(record: RunRecord) -> str:
-    base, check = record.inputs.base.name, record.confirmation
-    if record.improved:
-        arm = f", in the arm {record.chosen.arm}" * (record.settings["engine"] == "lstmtraining")
-        return (
-            f"The best model came after learning from {record.chosen.iteration:,} lines, "
-            f"counting repeats{arm}."
-        )
-    if check:
-        return (
-            f"One checkpoint seemed to beat the base, {base}, but not when Tesseract itself read "
-            f"the {check.lines:,} selection lines."
-        )
-    return (
-        f"No checkpoint beat the base, {base}, which gets {record.selection.base.cer:.2f}% of the "
-        f"characters wrong on the {record.split.select.lines:,} selection lines."
-    )
-
-
-def _test_warning(record: RunRecord) -> list[str]:
-    is_worse = record.test and record.test.model.cer > record.test.base.cer
-    return ["On the test lines it gets more characters wrong than its base."] if is_worse else []
-
-
-def _scores(record: RunRecord) -> list[tuple[str, str, Score]]:
-    """Return the table's rows: which lines, which model and its score."""
-    parts = [(f"{record.split.select.lines:,} selection", record.selection)]
-    parts += [(f"{record.split.test.lines:,} test", record.test)] if record.test else []
-    return [
-        (lines, model, score)
-        for lines, comparison in parts
-        for model, score in comparison
-        if score and (record.improved or model == "base")
-    ]
-
-
-def _notes(record: RunRecord) -> list[str]:
-    """Return the sentences that say how the table's figures came about."""
-    notes = [
-        f"The selection lines {_HELD_OUT[record.held_out_by]}.",
-        "They chose the checkpoint, so they flatter it.",
-        f"Every figure for them is from {_SCORERS[record.base_scored_by]}, with no dictionary.",
-    ]
-    if record.test and (unit := record.split.test.held_out_by):
-        notes.append(f"The test lines {_HELD_OUT[unit]}.")
-        notes.append(f"Every figure for them is from {_SCORERS['lstmeval']}, with no dictionary.")
-    elif not record.split.test.lines:
-        notes.append("No lines were set aside for a separate test.")
-    if any(map(record.settings.get, ("height", "widths", "fresh_alphabet"))):
-        notes.append("The base was reshaped for this run, and its figures are from after that.")
-    return notes + _test_warning(record)
+def _plain(text: str) -> str:
+    """Escape what Markdown would take for markup. An underscore within a word is none."""
+    return re.sub(r"[\\`*\[\]<>|&#~]|\b_|_\b", r"\\\g<0>", " ".join(text.split()))
 
 
 def _books(record: RunRecord) -> list[tuple[str, dict[str, Any]]]:
@@ -155,44 +100,35 @@ def _books(record: RunRecord) -> list[tuple[str, dict[str, Any]]]:
     return books
 
 
-def _plot(record: RunRecord) -> dict[str, Any]:
+def _chart(record: RunRecord) -> dict[str, Any]:
     """Lay out the learning curves on a logarithmic scale, where the last gains still show."""
     measure, points = record.settings["select_by"], record.checkpoints
-    errors = [max(getattr(point.score, measure), 0.01) for point in points]
-    low, high = math.log(min(errors) / 1.3), math.log(max(errors) * 1.3)
+    errors = [getattr(point.score, measure) for point in points]
+    # A logarithmic scale has no zero, so a perfect score is drawn below the least of the others.
+    floor = min(filter(None, errors), default=1) / (1 if all(errors) else 2)
+    low, high = math.log(floor / 1.3), math.log(max(floor, *errors) * 1.3)
     last = max(1, *(point.iteration for point in points))
 
     def height(error: float) -> float:
-        return round(_PLOT[1] * (high - math.log(max(error, 0.01))) / (high - low), 1)
+        return round(_CHART[1] * (high - math.log(max(error, floor))) / (high - low), 1)
 
     def place(point: Checkpoint) -> tuple[float, float]:
-        x = round(_PLOT[0] * point.iteration / last, 1)
+        x = round(_CHART[0] * point.iteration / last, 1)
         return x, height(getattr(point.score, measure))
 
     arms = dict.fromkeys(point.arm for point in points if point.arm != BASE)
-    ticks = (math.exp(low + (high - low) * step / 4) for step in range(5))
+    highest = math.log(max(floor, *errors) / floor)
+    ticks = {floor * math.exp(highest * step / 4) for step in range(5)}
     return {
-        "size": _PLOT,
+        "size": _CHART,
         "last": last,
-        "ticks": [(height(error), f"{error:.2f}%") for error in ticks],
+        "ticks": [
+            (height(tick), f"{tick if tick > floor or all(errors) else 0:.2f}%")
+            for tick in sorted(ticks)
+        ],
         "curves": {
             arm: [place(point) for point in points if point.arm in (arm, BASE)] for arm in arms
         },
         "base": place(points[0]),
         "chosen": place(record.chosen),
     }
-
-
-def _worst(select: Sequence[Sample], readings: Sequence[str]) -> list[dict[str, Any]]:
-    pairs = zip(select, map(from_truth_order, readings), strict=True)
-    wrong = [(Levenshtein.distance(sample.text, read), sample, read) for sample, read in pairs]
-    worst = []
-    for edits, sample, read in sorted(wrong, key=lambda row: -row[0])[:_WORST]:
-        if edits:
-            pixels = images.read_grey(Path(sample.image))
-            picture = base64.b64encode(
-                images.jpeg(images.scaled(pixels, 56 / len(pixels)))
-            ).decode()
-            texts = {"label": marked(sample.text, read), "reading": marked(read, sample.text)}
-            worst.append({"file": sample.image, "edits": edits, "picture": picture, **texts})
-    return worst

@@ -1,6 +1,7 @@
 """A RUN folder: lines in, a selected model out."""
 
 import logging
+import re
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -11,7 +12,7 @@ from alignment.transcription import find_texts
 from heocr_base import files, images, tesseract
 from heocr_base.errors import InputError, NoImprovementError
 from heocr_tess.choices import Stage
-from heocr_tess.training import finished, outputs, report, selection
+from heocr_tess.training import finished, outputs, report, selection, summary
 from heocr_tess.training.engines import Engine, choose_engine, load_engine
 from heocr_tess.training.job import START, WORK, Checkpoint, Job
 from heocr_tess.training.preparation import Lines, prepare
@@ -37,6 +38,11 @@ class Run:
     def model(self) -> Path:
         """Where the float model is written."""
         return self.folder / f"{self.name}.traineddata"
+
+
+def default_name(lines: Path) -> str:
+    """Return a name for the model of a folder of lines, in the characters that a name may have."""
+    return "_".join(re.findall(r"\w+", lines.resolve().name))[:80] or "model"
 
 
 def train(run: Run, until: Stage = Stage.TRAINEDDATA) -> RunRecord | None:
@@ -107,15 +113,16 @@ def check_request(run: Run, until: Stage) -> str | None:
 
 def outcome(run: Run, record: RunRecord) -> Iterator[str]:
     """Yield what to tell the user of a run. Raises NoImprovementError if it left no model."""
-    yield report.describe(record)
+    yield summary.describe(record)
     if not record.files:
         return
+    page = run.folder / next(file for file in record.files if file.endswith(report.PAGE))
+    if record.label_check and (suspects := record.label_check.suspects):
+        yield f"{summary.counted(len(suspects), 'label')} may be wrong; see {page}."
     if not record.improved:
-        page = next(file for file in record.files if file.endswith(report.PAGE))
         raise NoImprovementError(
             f"Training did not improve on {record.inputs.base.name}, so this run gives no model. "
-            "Go on using that one, or train on more lines. "
-            f"{run.folder / page} shows the lines that it reads worst, and any wrong labels."
+            f"Go on using that one, or train on more lines. The report is {page}."
         )
     yield f"Wrote {run.model}, with {' and '.join(report.FILES)} beside it."
 
@@ -124,7 +131,10 @@ def _with_engine(run: Run) -> Run:
     """Return the run with its engine chosen, and warn of settings that the engine ignores."""
     engine = choose_engine(run.settings, typesets=bool(run.lines.typeset))
     if not run.settings.engine and engine == "lstmtraining":
-        log.info("Using the lstmtraining engine. With the `fast` extra, training is much faster.")
+        log.info(
+            "Training with Tesseract's own program. PyTorch, which `make setup` or the `fast` "
+            "extra installs, would be about ten times as fast."
+        )
     changed = run.settings.model_dump(exclude_defaults=True)
     for other, keys in ENGINE_KEYS.items():
         for key in changed.keys() & keys if other != engine else ():

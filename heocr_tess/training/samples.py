@@ -22,10 +22,11 @@ from truth_order import MARKS, to_truth_order
 log = logging.getLogger(__name__)
 
 MAX_ASPECT = 100  # lstmtraining refuses 128; augmentation needs some room.
-_MIN_HEIGHT = 8
+_MIN_HEIGHT = 8  # Pixels, in which no letter can be told from another.
 MIN_LINES_PER_NEW_CHARACTER = 5  # A rarer character is more likely a slip of the typist's.
 _MAX_WARNINGS = 5  # Skipped lines that get a warning of their own.
 _MIN_DUPLICATE_LENGTH = 25  # Characters. Shorter labels, such as headings, recur by chance.
+_LINES_AT_ONCE = 100
 
 
 @dataclass
@@ -38,19 +39,22 @@ class LineChecker:
     digests: dict[str, str] = field(default_factory=dict)
 
     def read(self, folders: Sequence[Path]) -> list[Sample]:
+        """Return the usable lines in the folders. Raises InputError if there are none."""
         samples: list[Sample] = []
         for folder in map(Path.resolve, folders):
             lines = read_ground_truth(folder, self.scratch)
-            groups = each(
-                lambda some: list(map(self._check, some)), chunks(lines, 100), "Checking", "×100"
-            )
-            found = [result for group in groups for result in group]
-            self.digests[str(folder)] = files.fingerprint([digest for _, digest in found])
-            for line, (outcome, _) in zip(lines, found, strict=True):
-                if isinstance(outcome, str):
-                    self._skip(line.source, outcome)
-                else:
-                    samples.append(outcome)
+            batches, digests = list(map(list, chunks(lines, _LINES_AT_ONCE))), []
+            del lines  # A batch is freed once it is checked, so that its samples take its place.
+            checked = each(lambda some: list(map(self._check, some)), batches, "Loading", "batch")
+            for batch, results in zip(batches, checked, strict=True):
+                for line, (outcome, digest) in zip(batch, results, strict=True):
+                    digests.append(digest)
+                    if isinstance(outcome, str):
+                        self._skip(line.source, outcome)
+                    else:
+                        samples.append(outcome)
+                batch.clear()
+            self.digests[str(folder)] = files.fingerprint(digests)
         if folders and not samples:
             last = self.skipped[-1]
             raise InputError(f"No line in {folders[0]} is usable. {last.file}: {last.reason}.")
@@ -63,17 +67,18 @@ class LineChecker:
         seen = {sample.text for sample in used if len(sample.text) >= _MIN_DUPLICATE_LENGTH}
         for sample in held_out:
             if sample.text in seen:
-                self._skip(
-                    sample.image, "it is held out, but its text is also learnt or selected on"
-                )
+                reason = "it is held back for measuring, but its text is also learnt"
+                self._skip(sample.label_file or sample.image, reason)
         return [sample for sample in held_out if sample.text not in seen]
 
     def within_alphabet(self, samples: Sequence[Sample], characters: set[str]) -> list[Sample]:
+        """Drop the samples whose labels have a character that is not among these."""
         kept = []
         for sample in samples:
             if odd := set(sample.text) - characters:
                 name = f"U+{ord(min(odd)):04X} {unicodedata.name(min(odd), '')}".strip()
-                self._skip(sample.image, f"{name} is too rare in the training lines to learn")
+                reason = f"its character {name} is too rare in the training lines to learn"
+                self._skip(sample.label_file or sample.image, reason)
             else:
                 kept.append(sample)
         return kept
@@ -101,12 +106,21 @@ class LineChecker:
         steps = scaled_width((height, width), self.model.height) // self.model.stride
         if height < _MIN_HEIGHT or width > MAX_ASPECT * height:
             return f"its image, {width} by {height} pixels, is too thin for a line", ""
+        # CTC needs a step for each character, and a blank between two that are the same.
         if steps < len(label) + sum(a == b for a, b in pairwise(label)) + 2:
             return (
                 f"its image, {width} by {height} pixels, is too narrow for {len(label)} characters",
                 "",
             )
-        sample = Sample(str(line.image), line.text, width / height, line.book, line.page)
+        sample = Sample(
+            str(line.image),
+            line.text,
+            width / height,
+            line.book,
+            line.page,
+            str(line.source),
+            line.origin,
+        )
         return sample, files.fingerprint(files.sha256(line.image), line.text, line.page)
 
 

@@ -1,14 +1,13 @@
 """Choosing among scored checkpoints, of which the base is one."""
 
+import math
 from collections.abc import Sequence
 
 from heocr_tess.scoring.metrics import Score
 from heocr_tess.training.job import START, Checkpoint, Job
-from heocr_tess.training.lstmeval import EvaluationSet
+from heocr_tess.training.lstmeval import QUICK_LINES, EvaluationSet
 from heocr_tess.training.record import Confirmation
-
-# About 15,000 characters, which show a clear gain, in seconds where R6's 7,092 lines take minutes.
-_LINES_TO_CONFIRM_ON = 300
+from heocr_tess.training.split import MAX_WANTED_LINES
 
 
 def beats(model: Score, base: Score, measure: str) -> bool:
@@ -33,10 +32,12 @@ def best(checkpoints: Sequence[Checkpoint], measure: str) -> Checkpoint:
 def confirm(job: Job, winner: Checkpoint) -> tuple[bool, Confirmation]:
     """Return whether lstmeval too finds the winner better than the base, and its scores.
 
-    It reads an even sample of the selection lines, and all of them before it overrules the choice.
+    It reads a small, even sample of the selection lines. Before it overrules the choice it reads
+    them all, or as many as a run would hold out for itself.
     """
     start, measure = job.folder / START, job.settings.select_by
-    for step in dict.fromkeys((-(-len(job.select) // _LINES_TO_CONFIRM_ON), 1)):
+    steps = (math.ceil(len(job.select) / lines) for lines in (QUICK_LINES, MAX_WANTED_LINES))
+    for step in dict.fromkeys(steps):
         samples = job.select[::step]
         lines = EvaluationSet(samples, job.folder, f"select-every-{step}")
         base, model = lines.scores([start, job.folder / winner.file], start)

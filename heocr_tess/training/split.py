@@ -16,8 +16,12 @@ Unit = Literal["book", "page", "line", "given"]
 Groups = list[list[Sample]]
 
 MAX_HELD_OUT_PERCENT = 30
+# These are conventions and judgements, not measurements.
 _SELECT_SHARE, _TEST_SHARE = 0.15, 0.1
-_MAX_WANTED_LINES = 2000  # More would cost time, and hardly sharpen the figures.
+MAX_WANTED_LINES = 2000  # More would cost time, and hardly sharpen the figures.
+# A few dozen lines give more than their share to selection, up to a quarter, since a handful often
+# hold no error that could show a gain.
+_MIN_WANTED_LINES = 8
 # A held-out part is too small to go by if it has under this many lines and under this share.
 _MIN_LINES, _MIN_SHARE = 100, 0.05
 # With fewer lines or groups, a test would take too much of the training lines' variety.
@@ -43,23 +47,25 @@ def hold_out(
     """Hold out part of `train`, unless lines to select on are given.
 
     Whole books are held out if that leaves at least 70% of the lines to train on. Otherwise whole
-    pages are, and where even pages are too large, the last lines.
+    pages are, and where even pages are too large, the last lines. Raises InputError if there are
+    too few lines, or if one is given for two purposes.
     """
     _refuse_overlap(train, [*select, *test])
     _refuse_overlap(select, test)
     if select or not train:
         return Split(list(train), list(select), list(test), "given", "given")
-    if len({(sample.book, sample.page) for sample in train}) < 2:
-        raise InputError(
-            "All the usable lines are from one page, which leaves none to select a checkpoint on. "
-            "Align more pages, or give other lines with --select-on."
-        )
     total, room = len(train), len(train) * MAX_HELD_OUT_PERCENT // 100
-    fewest = min(_MIN_LINES, _MIN_SHARE * total)
+    if not room:
+        raise InputError(
+            f"Only {total} of the lines can be used, which leaves none to measure the result on. "
+            "Label about 30 or more."
+        )
+    wanted = max(_SELECT_SHARE * total, min(_MIN_WANTED_LINES, total // 4))
+    fewest = min(_MIN_LINES, max(_MIN_SHARE * total, 0.75 * min(_MIN_WANTED_LINES, total // 4)))
     units: tuple[Unit, ...] = ("book", "page", "line")
     for unit in units:
         groups = _grouped(train, unit, seed)
-        select, rest = _take(groups, _SELECT_SHARE * total, room, unit)
+        select, rest = _take(groups, wanted, room, unit)
         if len(select) >= fewest:
             break
     can_test = total >= _MIN_LINES_FOR_A_TEST and len(groups) >= _MIN_GROUPS_FOR_A_TEST[unit]
@@ -88,6 +94,7 @@ def with_realigned(first: Split, realigned: Sequence[Sample]) -> Split:
 
 
 def _grouped(samples: Sequence[Sample], unit: Unit, seed: int) -> Groups:
+    """Return the samples in the groups that stay together, in the order of the seed."""
     if unit == "line":
         return [[sample] for sample in samples]
     groups = defaultdict(list)
@@ -100,7 +107,7 @@ def _grouped(samples: Sequence[Sample], unit: Unit, seed: int) -> Groups:
 
 def _take(groups: Groups, wanted: float, room: int, unit: Unit) -> tuple[list[Sample], Groups]:
     """Return about `wanted` lines from the last groups, at most `room`, and the groups left."""
-    wanted, rest = min(wanted, _MAX_WANTED_LINES), list(groups)
+    wanted, rest = min(wanted, MAX_WANTED_LINES), list(groups)
     if unit == "book":  # Those nearest the wanted size are taken first, and the main book last.
         rest.sort(key=lambda book: -max(len(book) / wanted, wanted / len(book)))
         rest.insert(0, rest.pop(rest.index(max(rest, key=len))))
@@ -115,6 +122,7 @@ def _take(groups: Groups, wanted: float, room: int, unit: Unit) -> tuple[list[Sa
 
 
 def _true_unit(held_out: Sequence[Sample], unit: Unit) -> Unit:
+    """Return "line" where the pages held out were only stand-ins for unknown ones."""
     has_stand_ins = any(sample.page.startswith(_STAND_IN_PAGE) for sample in held_out)
     return "line" if unit == "page" and has_stand_ins else unit
 

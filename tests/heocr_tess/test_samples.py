@@ -118,10 +118,16 @@ def test_many_books_are_held_out_whole():
 
 
 def test_nothing_to_hold_out_is_an_error():
-    with pytest.raises(InputError, match="one page"):
-        hold_out(samples("a", 1), [], [], 0)
+    with pytest.raises(InputError, match="Only 3 of the lines"):
+        hold_out(samples("a", 3, lines=1), [], [], 0)
     with pytest.raises(InputError, match="two purposes"):
         hold_out(samples("a", 2), samples("a", 1), [], 0)
+
+
+@pytest.mark.parametrize("pages", [[30], [40], [2, 38], [1] * 30, [3] * 16])
+def test_a_few_dozen_lines_keep_enough_to_measure_on(pages):
+    held = hold_out(pages_of(pages), [], [], 0)
+    assert 6 <= len(held.select) <= 9 and len(held.train) == sum(pages) - len(held.select)
 
 
 def test_a_book_of_one_line_does_not_choose_the_checkpoint():

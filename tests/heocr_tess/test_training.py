@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import signal
 import subprocess
@@ -64,6 +65,7 @@ def test_a_run_gives_a_working_model_and_an_honest_record(trained, book):
     out, engine, printed = trained
     record = json.loads((out / "run.json").read_text("utf-8"))
     assert record["improved"] and "flatter it" in printed
+    assert printed.startswith("mine makes ") and not re.search("CER|torch|iteration|arm", printed)
     assert record["selection"]["model"]["bcer"] < record["selection"]["base"]["bcer"]
     assert record["chosen"]["score"]["bcer"] == min(
         c["score"]["bcer"] for c in record["checkpoints"]
@@ -219,11 +221,11 @@ def test_given_lines_are_selected_and_tested_on(aligned, tmp_path):
     assert overlap.seen_percent([sample.text for sample in samples], models[0]) == 0
     card = (out / "MODEL_CARD.md").read_text("utf-8")
     assert card.count("were given for that purpose") == 2 and "whole book" not in card
-    assert record.settings["select_by"] == "cer" and "BCER" not in printed
+    assert record.settings["select_by"] == "cer"
 
 
 def test_tesseract_confirms_on_a_sample_but_overrules_on_all_lines(aligned, tmp_path, monkeypatch):
-    monkeypatch.setattr(selection, "_LINES_TO_CONFIRM_ON", 3)
+    monkeypatch.setattr(selection, "QUICK_LINES", 3)
     job, _, _ = prepare(Lines([aligned]), tesseract.find_model("heb"), TrainSettings(), tmp_path)
     job.start.save(job.folder / START)
     agrees, confirmation = selection.confirm(job, Checkpoint("torch", 1, START))
@@ -242,7 +244,7 @@ def test_a_conversion_that_writes_nothing_is_an_error(tmp_path, monkeypatch):
 def test_one_book_given_twice_is_not_selected_on(aligned, lines, tmp_path, caplog):
     settings = TrainSettings(engine="lstmtraining", replay=0.5)
     train(Run("mine", tmp_path / "run", Lines([aligned], [lines]), settings), Stage.LSTMF)
-    assert "its text is also learnt" in caplog.text and "so few lines" in caplog.text
+    assert "its text is also learnt" in caplog.text
     assert "replay is a setting of the torch engine" in caplog.text
 
 

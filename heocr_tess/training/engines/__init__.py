@@ -18,6 +18,7 @@ class Engine(Protocol):
     """What an engine's module provides. Each function resumes from the files in `job.folder`."""
 
     SCORER: str  # The name of what scores its checkpoints.
+    READINGS_PER_ITERATION: int  # Lines that can be read in under half the time of an iteration.
 
     def prepare(self, job: Job) -> None:
         """Write the lines in the form that the engine reads."""
@@ -27,9 +28,6 @@ class Engine(Protocol):
 
     def score(self, job: Job, checkpoints: list[Checkpoint]) -> list[Checkpoint]:
         """Return the checkpoints with their scores on the selection lines, all by one scorer."""
-
-    def read(self, job: Job, checkpoint: Checkpoint) -> list[str]:
-        """Return that scorer's reading of each selection line, in label order."""
 
     def load(self, job: Job, checkpoint: Checkpoint) -> Model:
         """Return one of the checkpoints as a model."""

@@ -20,6 +20,7 @@ from heocr_tess.training.lstmf import write_list, write_lstmf
 from heocr_tess.training.settings import BASE, Arm
 
 SCORER = "lstmeval"
+READINGS_PER_ITERATION = 5
 _START_NETWORK = "start.lstm"
 _TRAIN_LIST = "train.list"
 _SNAPSHOTS = 10  # Evenly spaced in each arm.
@@ -29,13 +30,18 @@ _NAMED = re.compile(r"_[\d.]+_\d+_(\d+)\.checkpoint$")
 
 
 def default_iterations(lines: int) -> int:
-    """Plan ten passes over the lines, up to the 100,000 iterations of R6."""
-    return min(max(1000, 10 * lines), 100_000)
+    """Plan ten passes over the lines, up to the 100,000 iterations of R6, but at least one."""
+    return max(1000, min(10 * lines, 100_000), lines)
+
+
+def _iterations(job: Job) -> int:
+    return job.settings.iterations or default_iterations(len(job.train))
 
 
 def prepare(job: Job) -> None:
     """Pack the lines into .lstmf files of one size, since lstmtraining reads them in turn."""
-    samples = Random(job.settings.seed).sample(job.train, len(job.train))
+    shuffled = Random(job.settings.seed).sample(job.train, len(job.train))
+    samples = shuffled[: _iterations(job)]  # A short run would never come to the rest.
     per_file = -(-len(samples) // -(-len(samples) // _LINES_PER_FILE))
     write_list(write_lstmf(samples, job.folder, "train", per_file), job.folder / _TRAIN_LIST)
     _selection_lines(job)
@@ -46,7 +52,7 @@ def train(job: Job) -> list[Checkpoint]:
     listing, arms = job.folder / _TRAIN_LIST, job.settings.arms
     network = Model.load(job.folder / START).components[Component.NETWORK]
     files.write(job.folder / _START_NETWORK, network)
-    iterations = job.settings.iterations or default_iterations(len(job.train))
+    iterations = _iterations(job)
     reached = {arm.name: _state(job, arm).get("iteration", 0) for arm in arms}
     lock = threading.Lock()
     with progress("Training", iterations * len(arms), "line", sum(reached.values())) as bar:
@@ -71,12 +77,6 @@ def score(job: Job, checkpoints: list[Checkpoint]) -> list[Checkpoint]:
         known[point.file] = asdict(replace(point, score=result))
         files.write_record(path, known)
     return [Checkpoint.from_record(known[point.file]) for point in checkpoints]
-
-
-def read(job: Job, checkpoint: Checkpoint) -> list[str]:
-    models = [job.folder / checkpoint.file]
-    ((_, readings),) = _selection_lines(job).evaluate(models, job.folder / START)
-    return readings
 
 
 def load(job: Job, checkpoint: Checkpoint) -> Model:

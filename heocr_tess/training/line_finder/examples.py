@@ -1,4 +1,7 @@
-"""Crops of typeset pages, with the maps that the line finder should give for them."""
+"""Crops of typeset pages, with the maps that the line finder should give for them.
+
+The shares and loss weights here are judgements. `make bench BENCH=layout` measures their result.
+"""
 
 import math
 from collections import deque
@@ -29,6 +32,7 @@ class Examples:
         self._drawn = 0
 
     def draw(self, height: int, width: int) -> tuple[np.ndarray, ...]:
+        """Return an example of this size, from a page at a random scale and angle."""
         rng = self._rng
         if self._drawn % _CROPS_A_PAGE == 0 or len(self._pool) < _POOL // 5:
             page = typeset_page(
@@ -59,7 +63,7 @@ class Examples:
         return (-pixels if negative else pixels)[None], *targets
 
     def _centre(self, page: TypesetPage, extent: np.ndarray) -> np.ndarray:
-        """Mostly near a line's end, and often a commentary's first, where the hard cases are."""
+        """Choose a crop's centre, mostly near the end of a line, where the hard cases are."""
         rng, size = self._rng, np.array(page.scan.shape[::-1])
         centre = size * (rng.random(), rng.random())
         if page.lines and rng.random() < 0.7:
@@ -78,10 +82,11 @@ def _targets(
     scale: float,
     sideways: bool,
 ) -> tuple[np.ndarray, ...]:
+    """Return the band map, its loss weights, the other channels and their loss weights."""
     half = shape[0] // 2, shape[1] // 2
 
     def placed(polygons: np.ndarray, reduction: int) -> np.ndarray:
-        """In the crop's fixed-point pixels, whose centres OpenCV puts at whole numbers."""
+        """Return them in the crop's fixed-point pixels, whose centres are at whole numbers."""
         points = (polygons @ transform[:, :2].T + transform[:, 2]) / reduction - 0.5
         return np.rint(points * (1 << _SUBPIXEL)).astype(np.int32)
 

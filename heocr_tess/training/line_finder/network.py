@@ -12,7 +12,7 @@ _WIDTHS = (16, 32, 48, 64, 64)  # Channels at 1/2 to 1/32 of the page's scale.
 
 
 class Convolution(nn.Module):
-    """Its kernels are stored as one matrix, the form in which Muon updates them."""
+    """A 2-D convolution whose kernels are stored as one matrix, the form that Muon updates."""
 
     def __init__(
         self,
@@ -36,6 +36,8 @@ class Convolution(nn.Module):
 
 
 class Residual(nn.Module):
+    """A convolution with a skip connection, followed by ReLU."""
+
     def __init__(self, width: int, kernel: tuple[int, int] = (3, 3), dilation: int = 1) -> None:
         super().__init__()
         self.convolution = Convolution(width, width, kernel, dilation=dilation, gain=0.3)
@@ -45,7 +47,7 @@ class Residual(nn.Module):
 
 
 class LineFinder(nn.Module):
-    """Long kernels at the coarse scales let it see a gutter's length and a table's width."""
+    """A U-Net. Long kernels at the coarse scales let it see the length of a gutter or a table."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -91,7 +93,7 @@ class LineFinder(nn.Module):
         self.head = Convolution(half, 4 + len(Channel), (1, 1), gain=0.1)
 
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
-        """The band, and the other channels at half its resolution."""
+        """Return the band map, and the other channels at half its resolution."""
         skips = []
         for stage in self.down:
             skips.append(x := stage(x))

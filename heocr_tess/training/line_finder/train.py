@@ -23,12 +23,13 @@ log = logging.getLogger(__name__)
 
 STEPS = 19_000
 _BATCH, _CROP = 4, (320, 448)  # Forty lines high, and wide enough for two gutters.
+# The rest are judgements. `make bench BENCH=layout` measures their result.
 _RATE, _WARM_UP, _SAVE_EVERY = 0.003, 100, 500
 _SIZE_WEIGHT = 3
 
 
 def train(typesetter: Typesetter, path: Path, steps: int = STEPS) -> None:
-    """Writes the .onnx file at `path`. Until then, its state is kept beside it to resume from."""
+    """Train a line finder and write it to `path`, keeping a state beside it to resume from."""
     torch.manual_seed(0)
     network, state_file = LineFinder(), path.with_suffix(".state.pt")
     hidden = {p for p in network.parameters() if p.ndim == 2} - {network.head.matrix}
@@ -77,6 +78,7 @@ def train(typesetter: Typesetter, path: Path, steps: int = STEPS) -> None:
 
 
 def export(network: LineFinder, path: Path) -> None:
+    """Write the network as an ONNX file that takes pages of any size."""
     sides = {2: "height", 3: "width"}
     with files.replacing(path) as partial, warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
@@ -97,7 +99,7 @@ def _losses(
     truth: Tensor,
     weights: Tensor,
 ) -> Tensor:
-    """The loss of the band, of the size, and of the other channels together."""
+    """Return the loss of the band, of the size, and of the other channels together."""
     entropy = functional.binary_cross_entropy_with_logits
     size, others = Channel.SIZE, slice(Channel.SIZE + 1, None)
     size_errors = functional.smooth_l1_loss(

@@ -23,6 +23,7 @@ from truth_order import VOWELS
 log = logging.getLogger(__name__)
 
 ARM = SCORER = "torch"
+READINGS_PER_ITERATION = 1
 _SCRATCH = "scratch"
 _SAVE_EVERY = 250  # Steps: a killed run loses under a minute.
 # Checkpoints without a gain before training stops early. It is long, at 5 of at most 12, because
@@ -41,13 +42,6 @@ def prepare(job: Job) -> None:
 def score(job: Job, checkpoints: list[Checkpoint]) -> list[Checkpoint]:
     """Return the checkpoints as they are, since `train` has scored them."""
     return checkpoints
-
-
-def read(job: Job, checkpoint: Checkpoint) -> list[str]:
-    with use_machine(job.settings.precision, job.settings.device) as machine:
-        network = Network(load(job, checkpoint), machine.device, machine.precision)
-        with start_scorer(network, job.select, machine, job.folder / _SCRATCH) as scorer:
-            return scorer.readings(network.weights())
 
 
 def load(job: Job, checkpoint: Checkpoint) -> Model:

@@ -1,5 +1,6 @@
 """The lines of each training step: a pure function of the seed, the step and the workers."""
 
+import os
 from collections.abc import Iterator, Sequence
 from itertools import chain, count, islice, repeat
 from pathlib import Path
@@ -35,11 +36,14 @@ class LineLoader:
         replay: float,
         seed: int,
     ) -> None:
-        self._model, self._samples, self._typesetter = model, samples, typesetter
+        self._model, self._typesetter = model, typesetter
+        # In arrays, since a forked worker copies each page on which it touches a Python object.
+        self._images = np.array([os.fsencode(sample.image) for sample in samples])
+        self._texts = np.array([sample.text for sample in samples], np.dtypes.StringDType())
         self._seed, self.batch = seed, batch
         self._real = max(1, round(batch * (1 - replay))) if samples else 0
         self._aspects = np.array([sample.aspect for sample in samples])
-        self._cache: dict[str, Pixels] = {}
+        self._cache: dict[int, Pixels] = {}
         self._cache_room = 0
 
     def share(self, rank: int, workers: int) -> int:
@@ -58,14 +62,14 @@ class LineLoader:
             # In order, so that a line mostly returns to the worker that has it decoded.
             own = np.array_split(np.sort(chosen), workers)[rank]
             for place in range(self.share(rank, workers)):
-                sample = self._samples[own[place]] if place < len(own) else None
-                yield self._example(sample, aspect, f"{self._seed} {step} {rank} {place}")
+                number = int(own[place]) if place < len(own) else None
+                yield self._example(number, aspect, f"{self._seed} {step} {rank} {place}")
 
-    def _example(self, sample: Sample | None, aspect: float, seed: str) -> Example:
+    def _example(self, number: int | None, aspect: float, seed: str) -> Example:
+        """Return the sample with this number, or with None a typeset line."""
         rng, height = Random(f"wear {seed}"), self._model.height
-        if sample:
-            line = augmented(self._pixels(sample), aspect, rng)
-            text = sample.text
+        if number is not None:
+            line, text = augmented(self._pixels(number), aspect, rng), self._texts[number]
         else:
             assert self._typesetter
             blank = rng.random() < _BLANK_SHARE
@@ -77,26 +81,26 @@ class LineLoader:
             np.clip(pixels, -1, 1, out=pixels)
         return pixels, self._model.alphabet.encode(to_truth_order(text))
 
-    def _pixels(self, sample: Sample) -> Pixels:
-        line = self._cache.get(sample.image)
+    def _pixels(self, number: int) -> Pixels:
+        line = self._cache.get(number)
         if line is None:
-            line = shrunk(read_grey(Path(sample.image)), self._model.height)
+            line = shrunk(read_grey(Path(os.fsdecode(self._images[number]))), self._model.height)
             if line.nbytes < self._cache_room:
-                self._cache[sample.image] = line
+                self._cache[number] = line
                 self._cache_room -= line.nbytes
         return line
 
     def _batches(self, first_step: int) -> Iterator[np.ndarray]:
         if not self._real:
             return repeat(np.zeros(0, int))
-        epoch, position = divmod(first_step, -(-len(self._samples) // self._real))
+        epoch, position = divmod(first_step, -(-len(self._texts) // self._real))
         return islice(chain.from_iterable(map(self._plan_epoch, count(epoch))), position, None)
 
     def _plan_epoch(self, epoch: int) -> list[np.ndarray]:
         """Return one pass over the samples, as shuffled batches of their positions."""
         rng = np.random.default_rng((self._seed, epoch))
-        total = -(-len(self._samples) // self._real) * self._real
-        order = np.resize(rng.permutation(len(self._samples)), total)
+        total = -(-len(self._texts) // self._real) * self._real
+        order = np.resize(rng.permutation(len(self._texts)), total)
         batches: list[np.ndarray] = []
         size = self._real * _BATCHES_PER_BUCKET
         for bucket in np.split(order, range(size, total, size)):

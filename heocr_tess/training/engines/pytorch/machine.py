@@ -77,7 +77,7 @@ def _has_bfloat16_kernels() -> bool:
 
 
 def set_up_worker() -> None:
-    """Tune a worker's process. This cannot be undone, so it is never called in the user's own."""
+    """Tune a process. This cannot be undone, so it is only for one that does nothing but train."""
     torch.set_num_threads(1)  # The matrices are too small to split, so each core gets other lines.
     keep_freed_memory()
     torch.set_flush_denormal(True)  # Fading LSTM gradients would otherwise crawl.
