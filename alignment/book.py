@@ -17,6 +17,7 @@ from alignment.transcription import SUFFIXES, as_printed, find_texts, read_work
 from heocr_base import files, tesseract
 from heocr_base.errors import InputError
 from heocr_base.ranges import select_pages
+from heocr_read import provenance
 from heocr_read.books import each_page
 from heocr_read.model.alphabet import Alphabet
 from heocr_read.pages import PageImage, find_pages
@@ -144,7 +145,10 @@ def _texts(text: Places | None) -> tuple[list[Path], list[str]]:
     """The files of the transcription, and the works that were given as strings."""
     listed = [] if text is None else _listed(text, "text")
     typed = [one for one in listed if isinstance(one, str) and _is_running_text(one)]
-    return find_texts(Path(one) for one in listed if one not in typed), typed
+    found = find_texts(Path(one) for one in listed if one not in typed)
+    readings = provenance.unchecked_readings(found)
+    provenance.leave_out(readings, others_remain=bool(typed) or len(readings) < len(found))
+    return [path for path in found if path not in readings], typed
 
 
 def _is_running_text(given: str) -> bool:

@@ -24,10 +24,14 @@ _PARTIAL = ".[0-9]*-[0-9]*.partial"
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a hidden path to write to, which is renamed to `path` if the block succeeds."""
+def replacing(path: Path, *, scratch: Path | None = None) -> Iterator[Path]:
+    """Yield a hidden path to write to, which is renamed to `path` if the block succeeds.
+
+    It lies beside `path`, or in the folder `scratch`, which must be on the same file system.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{os.getpid()}-{threading.get_native_id()}{path.suffix}.partial")
+    name = f".{os.getpid()}-{threading.get_native_id()}{path.suffix}.partial"
+    partial = (scratch or path.parent) / name
     try:
         yield partial
         partial.replace(path)
@@ -89,6 +93,19 @@ def read_records(path: Path) -> Iterator[dict[str, Any]]:
             for number, row in enumerate(rows, 1):
                 if row.strip():
                     yield _parse_record(row, f"{path}, line {number}")
+
+
+def append_record(path: Path, record: dict[str, Any]) -> None:
+    """Adds a row to a log. It begins a new line, in case the last writer was cut off."""
+    with path.open("ab") as rows:
+        rows.write(encoded("\n" + json.dumps({"format": FORMAT, **record}, ensure_ascii=False)))
+
+
+def read_appended(path: Path) -> Iterator[dict[str, Any]]:
+    """The whole rows that `append_record` wrote; none where there is no file."""
+    for row in path.read_bytes().splitlines() if path.exists() else ():
+        if row.endswith(b"}"):
+            yield _parse_record(row, str(path))
 
 
 def _parse_record(data: bytes, where: str) -> dict[str, Any]:

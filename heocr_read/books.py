@@ -2,24 +2,27 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from os import PathLike
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from heocr_base import tesseract
 from heocr_base.errors import InputError
 from heocr_base.parallel import each
 from heocr_read.document import Page
-from heocr_read.pages import PageImage, find_pages
+from heocr_read.pages import PageImage, Picture, find_pages
 from heocr_read.reader import LayoutKind, Reader
+from heocr_read.structure import with_structure
 from truth_order import Marks
 
 log = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
+Source = str | PathLike[str] | Picture
 
 
 def read_pages(
-    pages: Path | str | Iterable[Path | str],
+    pages: Source | Iterable[Source],
     *,
     model: Path | str = tesseract.DEFAULT_MODEL,
     page_range: str | None = None,
@@ -28,22 +31,42 @@ def read_pages(
     texts: Iterable[str] = (),
     marks: Marks = "all",
 ) -> Iterator[Page]:
-    """Yields every page in order. One that cannot be opened is `damaged`, and has no lines.
+    """Reads pages on all cores, and finds their paragraphs. Only a few are in memory at a time.
 
     Args:
-        pages: Images, PDFs, multi-page TIFFs, folders of them, or a fetched book.
+        pages: One source of pages, or several. A source is the path of an image, a PDF, a
+            multi-page TIFF, a folder of them or a fetched book; a Pillow image; or a NumPy array
+            that is grey, RGB or RGBA.
         page_range: Only these pages, as in "1-20,35".
         model, layout, literal, texts, marks: As for `Reader`.
+
+    Returns:
+        Every page, in order. One that cannot be opened is `damaged`, and has no lines.
 
     Raises:
         InputError: A path or the model is missing, or no page can be opened.
     """
+    is_many = isinstance(pages, Iterable) and not isinstance(pages, str | bytes | Picture)
+    sources = cast(Iterable[object], pages) if is_many else [pages]
+    images = find_pages(map(_path_or_picture, sources), page_range)
     reader = Reader(model, layout=layout, literal=literal, texts=texts, marks=marks)
-    return each_page(
-        reader.read,
-        find_pages(map(Path, [pages] if isinstance(pages, Path | str) else pages), page_range),
-        lambda page, damage: Page(page, (0, 0), [], damage),
+    return with_structure(read_each(reader.read, images))
+
+
+def _path_or_picture(source: object) -> Path | Picture:
+    if isinstance(source, str | PathLike):
+        return Path(source)
+    if isinstance(source, Picture):
+        return source
+    raise InputError(
+        f"A page cannot be read from {type(source).__name__}. "
+        "Give a path, a Pillow image or a NumPy array."
     )
+
+
+def read_each(read: Callable[[PageImage], Page], images: Sequence[PageImage]) -> Iterator[Page]:
+    """What `read` makes of each image, in order, with a `damaged` page where it cannot open one."""
+    return each_page(read, images, lambda image, damage: Page(image, (0, 0), [], damage))
 
 
 def each_page(

@@ -5,18 +5,84 @@ Coordinates are pixels of `PageImage.grey`: after any EXIF rotation, and with sq
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from enum import StrEnum
 from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
 from heocr_read.pages import PageImage
+from truth_order import MAQAF
 
 Point = tuple[int, int]
 Box = tuple[int, int, int, int]  # Left, top, right, bottom.
 
 
+HYPHENS = "-" + MAQAF  # Printers break a word with either.
+
+
+class Origin(StrEnum):
+    """Where a line's text comes from."""
+
+    TRANSCRIPTION = "transcription"
+    PERSON = "person"  # Typed or confirmed by a person, who saw that line.
+    MODEL = "model"  # Never ground truth, and so never a label in a LINES folder.
+
+
+class Role(StrEnum):
+    """What a paragraph is on its page. All but `verse` and `table` are PAGE XML's names."""
+
+    PARAGRAPH = "paragraph"
+    HEADING = "heading"
+    VERSE = "verse"  # A stanza, or any other run of lines whose ends matter.
+    TABLE = "table"
+    FOOTNOTE = "footnote"
+    MARGINALIA = "marginalia"
+    HEADER = "header"  # A running head.
+    FOOTER = "footer"
+    PAGE_NUMBER = "page-number"
+    CATCHWORD = "catch-word"
+
+    @property
+    def is_furniture(self) -> bool:
+        """Whether it belongs to the page and not to the work."""
+        return self in (Role.HEADER, Role.FOOTER, Role.PAGE_NUMBER, Role.CATCHWORD)
+
+    @property
+    def is_note(self) -> bool:
+        return self in (Role.FOOTNOTE, Role.MARGINALIA)
+
+
+class LineEnd(StrEnum):
+    """How a line's last word meets the first word of its paragraph's next line."""
+
+    SPACE = "space"
+    HYPHEN = "hyphen"  # They are halves of one word, and the hyphen is no part of it.
+    MAQAF = "maqaf"  # They are a compound, which keeps its maqaf or hyphen.
+
+    def applied(self, text: str) -> str:
+        """A line's text, ready for the next line's to be added to it."""
+        if self is LineEnd.SPACE:
+            return f"{text} "
+        return text.rstrip(f"{HYPHENS}– ") if self is LineEnd.HYPHEN else text
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where a line stands in the structure of its page."""
+
+    paragraph: int  # Shared by the lines of one paragraph in one column.
+    role: Role = Role.PARAGRAPH
+    continued: bool = False  # The paragraph began in an earlier column or page.
+    level: int = 0  # Of a heading, from 1 for the largest.
+    row: int = 0  # In its paragraph. A table's cells share a row, and so do a verse's halves.
+    columns: tuple[int, ...] = ()  # In a table, the column of each word.
+    end: LineEnd = LineEnd.SPACE
+
+
 class Character(NamedTuple):
+    """One letter, mark or sign of a recognised word."""
+
     text: str
     confidence: float  # From 0 to 100.
     position: Point  # Where along the baseline the network read it, within about a letter.
@@ -24,6 +90,8 @@ class Character(NamedTuple):
 
 @dataclass(frozen=True)
 class Word:
+    """What stands between two spaces, with its punctuation, in reading order."""
+
     text: str
     confidence: float  # From 0 to 100: the likelihood that the word is right.
     box: Box
@@ -42,12 +110,16 @@ class Word:
 
 @dataclass(frozen=True)
 class Line:
+    """One printed line of a column, or one cell of a table's row."""
+
     polygon: list[Point]  # Encloses the line's letters and marks, however it is skewed or curled.
     baseline: list[Point]  # From the left end of the upright line to its right end.
-    block: int
+    block: int  # Shared by lines that are read one after another, such as a column's.
     words: list[Word]  # In reading order.
     right_to_left: bool = True
     doubtful: bool = False  # It may be misread, or not print at all.
+    origin: Origin = Origin.MODEL
+    placement: Placement | None = None  # None until the page's structure has been found.
 
     @property
     def box(self) -> Box:
@@ -56,6 +128,10 @@ class Line:
     @property
     def text(self) -> str:
         return text_of(self.words)
+
+    @property
+    def end(self) -> LineEnd:
+        return self.placement.end if self.placement else LineEnd.SPACE
 
     @property
     def confidence(self) -> float:
@@ -78,14 +154,54 @@ class Block:
 
 
 @dataclass(frozen=True)
+class Paragraph(Block):
+    """A paragraph, heading, stanza, table or note, or as much of it as stands in one column."""
+
+    role: Role = Role.PARAGRAPH
+    continued: bool = False  # It goes on from the last one of its kind, maybe on the page before.
+    level: int = 0  # Of a heading, from 1 for the largest.
+
+    @property
+    def rows(self) -> list[list[Line]]:
+        """The lines, grouped by the printed row that they stand in."""
+        rows = groupby(self.lines, lambda line: line.placement.row if line.placement else id(line))
+        return [list(row) for _, row in rows]
+
+    @property
+    def text(self) -> str:
+        """The text with broken words joined. Verse and tables keep a line for each row."""
+        if self.role in (Role.VERSE, Role.TABLE):
+            return "\n".join(map(running_text, self.rows))
+        return running_text(self.lines)
+
+    @property
+    def cells(self) -> list[list[str]]:
+        """For a table, the text of each cell, row by row and from the first column read."""
+        placed = [
+            [
+                (column, word)
+                for line in row
+                if line.placement
+                for column, word in zip(line.placement.columns, line.words, strict=False)
+            ]
+            for row in self.rows
+        ]
+        width = 1 + max((column for row in placed for column, _ in row), default=-1)
+        return [
+            [text_of([word for own, word in row if own == column]) for column in range(width)]
+            for row in placed
+        ]
+
+
+@dataclass(frozen=True)
 class Page:
+    """One image and what was read in it. The image may show two facing pages."""
+
     image: PageImage
     size: tuple[int, int]  # Width and height.
     lines: list[Line]  # In reading order.
     damage: str | None = None  # Why the page could not be opened. It then has no size or lines.
-    unread: list[Box] = field(
-        default_factory=list
-    )  # Ink in no line: pictures, notes or lost print.
+    unread: list[Box] = field(default_factory=list)  # Ink in no line, such as a picture.
 
     @property
     def damaged(self) -> bool:
@@ -96,7 +212,33 @@ class Page:
         return [Block(list(lines)) for _, lines in groupby(self.lines, lambda line: line.block)]
 
     @property
+    def paragraphs(self) -> list[Paragraph]:
+        """Every line, each in one paragraph. With no structure found, each block is a paragraph."""
+        members: dict[int, list[Line]] = {}
+        for line in self.lines:
+            if not line.placement:
+                return [Paragraph(block.lines) for block in self.blocks]
+            members.setdefault(line.placement.paragraph, []).append(line)
+        return [
+            Paragraph(lines, first.role, first.continued, first.level)
+            for lines in members.values()
+            if (first := lines[0].placement)
+        ]
+
+    @property
+    def printed_number(self) -> str:
+        """The page number as it was read, or both of a spread. Empty if none was found."""
+        numbers = (each for each in self.paragraphs if each.role is Role.PAGE_NUMBER)
+        return ", ".join(number.text for number in numbers)
+
+    @property
+    def is_ground_truth(self) -> bool:
+        """Whether it has lines, and none of them is a model's reading."""
+        return bool(self.lines) and all(line.origin is not Origin.MODEL for line in self.lines)
+
+    @property
     def text(self) -> str:
+        """A line of text for each printed line."""
         return "".join(f"{line.text}\n" for line in self.lines)
 
     def resized(self, size: tuple[int, int]) -> "Page":
@@ -140,6 +282,11 @@ def corners(box: Box) -> list[Point]:
 
 def text_of(words: Sequence[Word]) -> str:
     return " ".join(word.text for word in words)
+
+
+def running_text(lines: Sequence[Line]) -> str:
+    """Successive lines of a paragraph as one, with broken words joined."""
+    return "".join(line.end.applied(line.text) for line in lines[:-1]) + lines[-1].text
 
 
 def mean_confidence(words: Sequence[Word]) -> float:

@@ -2,15 +2,18 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from importlib.metadata import version
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 import cv2
 import numpy as np
 
-from heocr_base import tesseract
+from heocr_base import files, tesseract
 from heocr_base.images import Pixels
 from heocr_read.document import Line, Page, Point, bounding_box, corners
+from heocr_read.layout import maps
 from heocr_read.layout.blocks import Rows
 from heocr_read.layout.cropping import crop_line
 from heocr_read.layout.finder import Layout, find_layout
@@ -19,7 +22,7 @@ from heocr_read.layout.pyramid import Pyramid
 from heocr_read.layout.strip import Strip
 from heocr_read.layout.tracing import Trace
 from heocr_read.layout.unread import unread_areas
-from heocr_read.pages import PageImage
+from heocr_read.pages import MemoryImage, PageImage, Picture
 from heocr_read.recognition import language_model, program
 from heocr_read.recognition.recogniser import Recogniser, Recognition
 from heocr_read.recognition.words import words_of
@@ -76,13 +79,31 @@ class Reader:
         marks: Marks = "all",
     ) -> None:
         language = None if literal else language_model.bundled()
-        if language and (added := list(texts)):
+        added = [texts] if isinstance(texts, str) else list(texts)
+        if language and added:
             language = language.with_texts(added)
         self.recogniser = Recogniser(tesseract.find_model(model), language)
         self.layout, self._marks = layout, marks
+        self._options = files.fingerprint(layout, literal, added, marks)
 
-    def read(self, image: PageImage) -> Page:
-        """The page's lines in reading order. Raises InputError if it cannot be opened."""
+    @cached_property
+    def fingerprint(self) -> str:
+        """Differs between readers that may read a page differently."""
+        models = self.recogniser.path, maps.MODEL, language_model.FILE
+        return files.fingerprint(version("heocr-tess"), *map(files.sha256, models), self._options)
+
+    def read(self, image: PageImage | Picture) -> Page:
+        """Finds and reads one page's lines, and puts them in reading order.
+
+        Paragraphs depend on the neighbouring pages, so they are left to `with_structure`.
+
+        Args:
+            image: One of the pages that `find_pages` lists, a Pillow image or a NumPy array.
+
+        Raises:
+            InputError: The image cannot be opened.
+        """
+        image = image if isinstance(image, PageImage) else MemoryImage.of(image)
         scan = image.grey()
         page = Pyramid(scan)
         found, crumbs = self._lines(page)

@@ -4,6 +4,7 @@ import io
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import unquote
@@ -18,7 +19,7 @@ from heocr_base import files, images
 from heocr_base.errors import InputError
 from heocr_base.outputs import OutputFolder
 from heocr_base.parallel import each
-from heocr_read.document import Line, Page, Word
+from heocr_read.document import Line, Origin, Page, Word
 from heocr_read.formats import alto, page_xml
 from heocr_read.pages import EXPORT_MARK, find_pages
 from truth_order import LETTERS
@@ -38,6 +39,7 @@ def export(
 ) -> int:
     """Writes the pages that have kept lines, with their images, and returns how many they are.
 
+    Only labels from a transcription or a person are written, each with its origin.
     Pages that have moved are looked for in `places` too. With `force` an earlier export in `out`
     is replaced whole.
     """
@@ -79,17 +81,24 @@ def export(
 def _pages(lines: Path, stored: dict[str, StoredPage], places: Sequence[Path]) -> list[Page]:
     on_page = defaultdict(list)
     for record in read_lines(lines):
-        if record.kept:
+        if record.origin in (Origin.TRANSCRIPTION, Origin.PERSON):
             on_page[record.page].append(_line(record))
     locator, pages = Locator(lines, (page.path for page in find_pages(places))), []
-    for name, page in ((name, page) for name, page in stored.items() if name in on_page):
+    for number, (name, page) in enumerate(stored.items(), 1):
+        if name not in on_page:
+            continue
         if not (image := locator.find(name, page)):
             fate = "has changed since it was aligned" if Path(page.path).exists() else "is gone"
             raise InputError(
                 f"Page {name}, in {page.path}, {fate}. Say where the pages are with --pages, "
                 "or run `heocr-tess align` on them again."
             )
-        pages.append(Page(image, page.size, on_page[name]))
+        pages.append(Page(replace(image, number=number), page.size, on_page[name]))
+    if not pages:
+        raise InputError(
+            f"{lines} has no line with a label from a transcription or a person, and a model's "
+            f"reading is not ground truth. Check some lines with `heocr-tess review {lines}`."
+        )
     return pages
 
 
@@ -97,7 +106,8 @@ def _line(record: LineRecord) -> Line:
     letters = [character for character in record.text if character.isalpha()]
     right_to_left = 2 * sum(letter in LETTERS for letter in letters) >= len(letters)
     words = [Word(record.text, 100, record.box)]
-    return Line(record.outline(), list(record.baseline), record.block, words, right_to_left)
+    line = Line(record.outline(), list(record.baseline), record.block, words, right_to_left)
+    return replace(line, origin=record.origin or Origin.MODEL)
 
 
 def _image_name(page: Page) -> str:

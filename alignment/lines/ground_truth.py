@@ -16,6 +16,7 @@ from alignment.text_files import MAX_BYTES, read_text, refuse_visual_order
 from heocr_base import files, images
 from heocr_base.errors import InputError
 from heocr_base.parallel import each
+from heocr_read import provenance
 from heocr_read.formats import alto, page_xml
 from heocr_read.formats.common import DrawnLine, DrawnPage
 from heocr_read.pages import PageImage
@@ -40,7 +41,13 @@ class Labelled:
 
 
 def read_ground_truth(folder: Path, scratch: Path) -> list[Labelled]:
-    """All the labelled lines under the folder. Those drawn in XML are cut out into `scratch`."""
+    """All the labelled lines under the folder. Those drawn in XML are cut out into `scratch`.
+
+    OCR output that no person has checked is left out, with a warning.
+
+    Raises:
+        InputError: The folder has no other lines, or one of its files cannot be used.
+    """
     if not folder.is_dir():
         raise InputError(
             f"{folder} is not a folder. Give one of lines, as `heocr-tess align` writes."
@@ -48,10 +55,19 @@ def read_ground_truth(folder: Path, scratch: Path) -> list[Labelled]:
     found = files.files_under(folder, (LABEL_SUFFIX, ".xml", *images.SUFFIXES))
     pictures = {_stem(path): path for path in found if path.suffix.lower() in images.SUFFIXES}
     labels = [path for path in found if path.name.lower().endswith(LABEL_SUFFIX)]
-    lines = _pairs(folder, labels, pictures)
-    drawn = _drawn_pages(found, pictures, {line.text for line in lines})
+    readings = set(provenance.unchecked_readings(labels, marked=False))
+    lines = _pairs(folder, [label for label in labels if label not in readings], pictures)
+    checked = {}
+    for path in (path for path in found if path.suffix.lower() == ".xml"):
+        if parsed := _parse(path):
+            by_people = [line for line in parsed.lines if not line.machine_read]
+            checked[path] = replace(parsed, lines=by_people)
+            if any(line.machine_read and line.text for line in parsed.lines):
+                readings.add(path)
+    drawn = _drawn_pages(checked, pictures, {line.text for line in lines})
     for page in each(lambda page: _cut_out(*page, folder, scratch), drawn):
         lines += page
+    provenance.leave_out(sorted(readings), others_remain=bool(lines))
     if not lines:
         raise InputError(
             f"{folder} holds no labelled lines. Give line images with {LABEL_SUFFIX} files, "
@@ -100,13 +116,12 @@ def _aligned_lines(folder: Path) -> dict[str, tuple[str | None, str | None]]:
 
 
 def _drawn_pages(
-    found: list[Path], pictures: dict[Path, Path], known: set[str]
+    parsed: dict[Path, DrawnPage], pictures: dict[Path, Path], known: set[str]
 ) -> list[tuple[Path, DrawnPage, Path | None]]:
     """Each XML file with its page and its image, less pages whose every line is `known`."""
     pages: dict[Path, tuple[Path, DrawnPage, Path | None]] = {}
-    for path in (path for path in found if path.suffix.lower() == ".xml"):
-        page = _parse(path)
-        if page and {normalise(line.text) for line in page.lines} - known - {""}:
+    for path, page in parsed.items():
+        if {normalise(line.text) for line in page.lines} - known - {""}:
             image = _image_of(path, page, pictures)
             # An export may describe each page twice, in ALTO and in PAGE.
             pages.setdefault(image or path, (path, page, image))
@@ -175,9 +190,11 @@ def _parse(path: Path) -> DrawnPage | None:
     try:
         root = etree.fromstring(path.read_bytes(), etree.XMLParser(resolve_entities=False))
         reader = _READERS.get(etree.QName(root).localname)
-        if len(root.findall(".//{*}Page")) > 1:
+        page = reader(root) if reader else None
+        has_labels = page and not all(line.machine_read for line in page.lines)
+        if has_labels and len(root.findall(".//{*}Page")) > 1:
             raise ValueError("it has several pages")
-        return reader(root) if reader else None
+        return page
     except (etree.XMLSyntaxError, KeyError, ValueError, OverflowError) as error:
         raise InputError(
             f"{path} is not usable ALTO or PAGE XML ({error}). Export it again."

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ from alignment.lines.points import Points
 from alignment.reasons import Fault
 from heocr_base import files
 from heocr_base.errors import InputError
-from heocr_read.document import Point, bounding_box, corners, scaled_box, scaled_points
+from heocr_read.document import Origin, Point, bounding_box, corners, scaled_box, scaled_points
 from heocr_read.layout.strip import Strip
 from heocr_read.pages import LINE_RECORDS
 
@@ -20,14 +19,6 @@ RECORDS = LINE_RECORDS
 LABEL_SUFFIX = ".gt.txt"
 # In letter heights above and below the baseline: what release 0.1.0 boxed, and what it cropped.
 _BOXED, _CROPPED = (1.4, 0.45), (1.62, 0.68)
-
-
-class Origin(StrEnum):
-    """Where a label's text comes from."""
-
-    TRANSCRIPTION = "transcription"
-    PERSON = "person"  # Typed or confirmed by a person, who saw that line.
-    MODEL = "model"  # Never ground truth, and so never in a LINES folder.
 
 
 @dataclass(frozen=True, slots=True)

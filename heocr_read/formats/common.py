@@ -1,7 +1,7 @@
 """What the XML formats share."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from typing import BinaryIO
@@ -10,6 +10,8 @@ from lxml import etree
 
 from heocr_read.document import Point
 
+SOFTWARE = "heocr-tess"
+MACHINE_READ = "Read by OCR, and not checked by a person"
 XSI = "http://www.w3.org/2001/XMLSchema-instance"
 SCHEMA_LOCATION = f"{{{XSI}}}schemaLocation"
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -23,10 +25,13 @@ class DrawnLine:
     baseline: list[Point]
     text: str
     rotation: float = 0  # Degrees anticlockwise, as stated for its region or page.
+    machine_read: bool = False  # The file shows that OCR read it, and not that anyone checked it.
 
 
 @dataclass(frozen=True)
 class DrawnPage:
+    """The page of someone's ALTO or PAGE file."""
+
     image: str
     size: tuple[float, float]  # In the unit of the points; 0 if not stated.
     lines: list[DrawnLine]
@@ -54,17 +59,27 @@ def serialised(root: etree._Element) -> bytes:
     return etree.tostring(root, encoding="utf-8", xml_declaration=True, pretty_print=True)
 
 
-def write_streamed(
-    parent: etree._Element, children: Iterable[etree._Element], file: BinaryIO
-) -> None:
-    """Writes the document that the empty `parent` is in, holding one child at a time in memory."""
-    root = parent.getroottree().getroot()
-    parent.append(mark := etree.Comment("children"))
-    head, tail = re.split(rb" *<!--children-->\n", serialised(root))
-    parent.remove(mark)
+def write_streamed(parent: etree._Element, children: Iterable[bytes], file: BinaryIO) -> None:
+    """Writes the document that the empty `parent` is in, with `children` inside that element."""
+    head, tail = _halves(parent)
     file.write(head)
+    file.writelines(children)
+    file.write(tail)
+
+
+def as_children(parent: etree._Element, children: Iterable[etree._Element]) -> Iterator[bytes]:
+    """Each element as it would be written inside the empty `parent`, one at a time."""
+    head, tail = _halves(parent)
     for child in children:
         parent.append(child)
-        file.write(serialised(root)[len(head) : -len(tail)])
+        whole = serialised(parent.getroottree().getroot())
         parent.remove(child)
-    file.write(tail)
+        yield whole[len(head) : -len(tail)]
+
+
+def _halves(parent: etree._Element) -> list[bytes]:
+    """The document before and after the content of the empty `parent`."""
+    parent.append(mark := etree.Comment("children"))
+    halves = re.split(rb" *<!--children-->\n", serialised(parent.getroottree().getroot()))
+    parent.remove(mark)
+    return halves

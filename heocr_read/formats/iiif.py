@@ -28,27 +28,26 @@ def write(pages: Sequence[tuple[Page, str]], base: str, title: str, terms: Seque
 def _canvas(page: Page, image: str) -> dict[str, Any]:
     canvas, size = f"{image}/canvas", {"width": page.size[0], "height": page.size[1]}
 
-    def annotations(
-        motivation: str, placed: list[tuple[dict[str, Any], str]]
-    ) -> list[dict[str, Any]]:
+    def annotations(motivation: str, placed: list[dict[str, Any]]) -> list[dict[str, Any]]:
         common = {"type": "Annotation", "motivation": motivation}
         items = [
-            {"id": f"{canvas}/{motivation}/{number}", **common, "body": body, "target": target}
-            for number, (body, target) in enumerate(placed, 1)
+            {"id": f"{canvas}/{motivation}/{number}", **common, **item}
+            for number, item in enumerate(placed, 1)
         ]
         return [{"id": f"{canvas}/{motivation}", "type": "AnnotationPage", "items": items}]
 
     picture = {"id": image, "type": "Image", "format": mimetypes.guess_type(image)[0], **size}
     lines = [
-        (
-            {
+        {
+            "label": {"en": [f"origin: {line.origin}"]},
+            "body": {
                 "type": "TextualBody",
                 "language": "he" if line.right_to_left else "und",
                 "format": "text/plain",
                 "value": line.text,
             },
-            f"{canvas}#xywh={left},{top},{right - left},{bottom - top}",
-        )
+            "target": f"{canvas}#xywh={left},{top},{right - left},{bottom - top}",
+        }
         for line in page.lines
         for left, top, right, bottom in [line.box]
     ]
@@ -57,6 +56,6 @@ def _canvas(page: Page, image: str) -> dict[str, Any]:
         "type": "Canvas",
         "label": {"none": [page.image.name]},
         **size,
-        "items": annotations("painting", [(picture, canvas)]),
+        "items": annotations("painting", [{"body": picture, "target": canvas}]),
         "annotations": annotations("supplementing", lines),
     }

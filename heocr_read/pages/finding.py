@@ -4,33 +4,51 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from heocr_base import files, images
 from heocr_base.errors import InputError
 from heocr_base.ranges import select_pages
 from heocr_read.pages import pdf, raster
+from heocr_read.pages.in_memory import MemoryImage, Picture
 from heocr_read.pages.page_image import PageImage
 
 log = logging.getLogger(__name__)
 
 SUFFIXES = (*images.SUFFIXES, ".pdf")
 _UNREADABLE = (".heic", ".heif", ".avif", ".djvu")  # Pages all the same, so they keep their place.
-# These mark the folders that `align` and `export` wrote, whose images are not further pages.
+# These mark folders that `align`, `export` or `read` wrote, whose images are not further pages.
 LINE_RECORDS = "lines.jsonl"
 EXPORT_MARK = ".heocr-tess-export"
-_MAX_NAME = 60  # Characters; with a line's number and ending, a file name stays within 255 bytes.
+_MAX_NAME = (
+    60  # Characters; with a line's number and ending, a file name stays select_pages 255 bytes.
+)
 
 
-def find_pages(places: Iterable[Path], page_range: str | None = None) -> list[PageImage]:
-    """The pages in reading order, each with a name of its own that is safe in a file name."""
-    pages, stems, names = [], set[str](), set[str]()
-    for path in dict.fromkeys(path for place in places for path in _files_at(place)):
-        stem = unused_name(re.sub(r"[^\w-]+", "_", path.stem)[:_MAX_NAME], stems)
-        frames = (pdf if pdf.is_pdf(path) else raster).frames(path)
-        for number, frame in enumerate(frames, 1):
-            name = unused_name(f"{stem}-{number:04}" if len(frames) > 1 else stem, names)
-            pages.append(PageImage(name, path.absolute(), frame))
+def find_pages(places: Iterable[Path | Picture], page_range: str | None = None) -> list[PageImage]:
+    """Lists the pages in reading order, each with a name of its own that is safe in a file name.
+
+    Args:
+        places: Image files, PDFs, folders of them, or images in memory.
+        page_range: Only these pages, as in "1-20,35".
+
+    Raises:
+        InputError: A path does not exist, a folder holds no pages, or the range names none.
+    """
+    pages, seen, stems, names = list[PageImage](), set[Path](), set[str](), set[str]()
+    for place in places:
+        if isinstance(place, Picture):
+            image = MemoryImage.of(place, unused_name(f"image-{len(pages) + 1}", names))
+            pages.append(replace(image, number=len(pages) + 1))
+            continue
+        for path in (path for path in _files_at(place) if path not in seen):
+            seen.add(path)
+            stem = unused_name(re.sub(r"[^\w-]+", "_", path.stem)[:_MAX_NAME], stems)
+            frames = (pdf if pdf.is_pdf(path) else raster).frames(path)
+            for number, frame in enumerate(frames, 1):
+                name = unused_name(f"{stem}-{number:04}" if len(frames) > 1 else stem, names)
+                pages.append(PageImage(name, path.absolute(), frame, len(pages) + 1))
     return select_pages(pages, page_range)
 
 

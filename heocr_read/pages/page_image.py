@@ -1,6 +1,6 @@
 """One page of a file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from heocr_base import files
@@ -10,9 +10,17 @@ from heocr_read.pages import pdf, raster
 
 @dataclass(frozen=True)
 class PageImage:
-    name: str
+    """Where a page's image is. It is opened only when its pixels are asked for."""
+
+    name: str  # Unique in its book, and safe in a file name.
     path: Path
-    frame: int = 0
+    frame: int = 0  # Its place in a PDF or TIFF, from 0.
+    number: int = field(default=1, compare=False, repr=False)  # In its book, as --range counts.
+
+    @property
+    def file_name(self) -> str:
+        """The file's name. A page of a PDF, or a later one of a TIFF, adds #page=N."""
+        return self.path.name + f"#page={self.frame + 1}" * (self.is_pdf or self.frame > 0)
 
     @property
     def is_pdf(self) -> bool:

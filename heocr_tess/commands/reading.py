@@ -2,15 +2,12 @@
 
 import logging
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, BinaryIO, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
-from heocr_base import files, outputs, tesseract
+from heocr_base import outputs
 from heocr_base.errors import InputError
 from heocr_base.tesseract import DEFAULT_MODEL
 from heocr_tess.commands.options import Force, Model, Pages, Prepare, Range, report_damage
@@ -20,23 +17,21 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_FORMATS = {
-    "": "text",
-    ".txt": "text",
-    ".hocr": "hocr",
-    ".html": "hocr",
-    ".xml": "alto",
-    ".pdf": "pdf",
-}
-
 
 def read(
     pages: Pages,
     model: Model = DEFAULT_MODEL,
-    out: Annotated[Path | None, Option(help="A file to write.  [default: standard output]")] = None,
+    out: Annotated[
+        str | None,  # A Path would lose the slash.
+        Option(
+            metavar="PATH",
+            help="A file, or FOLDER/ for a file for each page. Either resumes if it is "
+            "interrupted.  [default: standard output]",
+        ),
+    ] = None,
     kind: Annotated[
-        Literal["text", "hocr", "alto", "pdf"] | None,
-        Option("--format", help="[default: by --out's ending]"),
+        Literal["text", "markdown", "hocr", "alto", "page", "pdf"] | None,
+        Option("--format", help="[default: by --out's ending, or text]"),
     ] = None,
     flag_below: Annotated[
         float,
@@ -56,43 +51,41 @@ def read(
     ] = None,
     force: Force = False,
 ) -> None:
-    """Turn pages into text, hOCR, ALTO or a searchable PDF."""
-    from heocr_read import find_pages, read_pages
+    """Turn pages into text, Markdown, hOCR, ALTO, PAGE or a searchable PDF."""
+    from heocr_base.ranges import select_pages
+    from heocr_read import Reader, find_pages, formats, output, provenance
 
-    texts = _language_texts(language_text or [])
-    if out:
-        inputs = {page.path for page in find_pages(pages)} if out.exists() else set()
-        others = [*texts, tesseract.find_model(model)]
-        outputs.refuse_finished(out, force=force, inputs=[*inputs, *others])
-    chosen = kind or _FORMATS.get(out.suffix.lower() if out else "")
-    if not chosen:
-        raise InputError(f"{out} has no ending that tells its format. Use .txt, or give --format.")
-    if chosen == "pdf" and not out and sys.stdout.isatty():
-        raise InputError("A PDF cannot be shown in a terminal. Name a file with --out.")
-    damage: list[str] = []
+    target = Path(out or "/dev/stdout")
+    is_folder = bool(out and out.endswith("/")) or target.is_dir()
+    name = kind or (formats.name_for(target) if out and not is_folder else "text")
+    if not out:
+        provenance.refuse_label_name(target)  # The shell may have sent it to a file.
+        if name == "pdf" and sys.stdout.isatty():
+            raise InputError("A PDF cannot be shown in a terminal. Name a file with --out.")
+    texts, book = _language_texts(language_text or []), find_pages(pages)
+    layout: Literal["learned", "tesseract"] = "learned" if prepare else "tesseract"
+    reader = Reader(model, layout=layout, literal=literal, texts=texts.values(), marks=marks)
+    inputs = [*{page.path for page in book}, *texts, reader.recogniser.path]
+    if draw:
+        output.ensure_writable(draw)
+        output.hide_from_page_search(draw, inputs)
+    pictures, damage = outputs.OutputFolder(draw) if draw else None, list[str]()
 
-    pictures = outputs.OutputFolder(draw) if draw else None
-    found = read_pages(
-        pages,
-        model=model,
-        page_range=page_range,
-        layout="learned" if prepare else "tesseract",
-        literal=literal,
-        texts=texts.values(),
-        marks=marks,
-    )
+    def on_page(page: "Page") -> None:
+        _report_doubts(page, pictures)
+        damage.extend([page.damage] if page.damage else [])
 
-    def accounted_for() -> Iterator["Page"]:
-        for page in found:
-            _report_doubts(page, pictures)
-            if page.damage:
-                damage.append(page.damage)
-            elif chosen in ("alto", "hocr") and (size := page.image.unstretched_size()):
-                page = page.resized(size)
-            yield page
-
-    with _output(out) as file:
-        _write(accounted_for(), chosen, file, flag_below)
+    chosen = formats.Format(name, flag_below)
+    job = output.Job(select_pages(book, page_range), reader, chosen, inputs, on_page)
+    if not out:
+        output.write_stream(job, sys.stdout.buffer)
+    elif is_folder:
+        output.write_folder(job, target, force=force)
+    elif target.is_char_device() or target.is_fifo():  # Such as /dev/null: never to be replaced.
+        with target.open("wb") as stream:
+            output.write_stream(job, stream)
+    else:
+        output.write_file(job, target, force=force)
     report_damage(damage, "The output has an empty page in the place of each.")
 
 
@@ -116,18 +109,3 @@ def _report_doubts(page: "Page", pictures: outputs.OutputFolder | None) -> None:
         log.info("%s: %s.", page.image.name, ", ".join(parts))
     if pictures and not page.damaged:
         pictures.write(pictures.folder / f"{page.image.name}-lines.jpg", drawn(page))
-
-
-@contextmanager
-def _output(path: Path | None) -> Iterator[BinaryIO]:
-    if path:
-        with files.replacing(path) as partial, partial.open("wb") as file:
-            yield file
-    else:
-        yield sys.stdout.buffer
-
-
-def _write(pages: Iterable["Page"], kind: str, file: BinaryIO, flag_below: float) -> None:
-    """Each format's module is imported only when it is wanted, to keep start-up short."""
-    module = import_module(f"heocr_read.formats.{kind}")
-    module.write(pages, file, **({"flag_below": flag_below} if kind == "text" else {}))

@@ -10,6 +10,7 @@ from alignment.text_files import read_text
 from alignment.transcription import html_text
 from heocr_base import files, images, source
 from heocr_base.errors import InputError
+from heocr_read import provenance
 from heocr_read.pages import PageImage
 
 log = logging.getLogger(__name__)
@@ -50,9 +51,12 @@ def _pages(folder: Path) -> list[Reference]:
         for path in found
         if path.name == source.FILE and source.Source.of(path.parent).text_by_page
     }
-    references, alone = [], []
+    readings = provenance.unchecked_readings(path for path in found if path.name.endswith(SUFFIX))
+    references, alone, unchecked = [], [], set(readings)
     for image in (path for path in found if path.suffix.lower() in images.SUFFIXES):
         beside, book = image.with_suffix(SUFFIX), image.parent
+        if beside in unchecked:
+            continue
         if beside.exists():
             text = read_text(beside)
         elif book.parent in by_page:
@@ -61,6 +65,7 @@ def _pages(folder: Path) -> list[Reference]:
             alone.append(image)
             continue
         references.append(Reference(PageImage(image.stem, image), text, str(book), str(image)))
+    provenance.leave_out(readings, others_remain=bool(references))
     if references and alone:
         log.warning(
             "%d images have no %s and are not scored, such as %s.", len(alone), SUFFIX, alone[0]

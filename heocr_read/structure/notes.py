@@ -1,0 +1,70 @@
+"""Marginal notes and footnotes."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
+
+from heocr_read.document import Role
+from heocr_read.structure import signs
+from heocr_read.structure.columns import Column, Row
+from heocr_read.structure.leaves import Leaf, Span, usual_size
+
+_NARROW = 0.35  # Of the width of the text beside it: the most for a marginal note.
+_FARTHEST = 8  # From a marginal note to its text. Further off, it is another column.
+# Of the text's size. Notes are set two points smaller or more, as in 8 on 10.
+_SMALL, _SMALL_IF_MARKED = 0.87, 0.95
+
+
+def mark_marginalia(leaf: Leaf) -> None:
+    """Gives that role to each narrow block that stands beside the text and outside its margins."""
+    spans = leaf.text_spans
+    for _, members in groupby(spans, lambda span: span.line.block):
+        block = list(members)
+        widest = max(block, key=lambda span: span.width)
+        if widest.width > _NARROW * leaf.width or widest.size > 1.2 * leaf.size:
+            continue
+        wide = [span for span in spans if _NARROW * span.width > widest.width]
+        level = [s for s in wide if block[0].y - 2 * leaf.size < s.y < block[-1].y + 2 * leaf.size]
+        is_outside = all(widest.overlap(span) < widest.width / 4 for span in wide)
+        if is_outside and any(widest.overlap(span) > -_FARTHEST * leaf.size for span in level):
+            for span in block:
+                span.role = Role.MARGINALIA
+
+
+def parted_from_footnotes(columns: Sequence[Column]) -> tuple[list[Column], list[Column]]:
+    """The columns of text, and those of footnotes: smaller type with no text below it."""
+    spans = [row.main for column in columns for row in column.rows]
+    text, notes = [], []
+    for column in columns:
+        first = next(_openings_of_notes(column.rows, spans), len(column.rows))
+        for row in column.rows[first:]:
+            row.role = Role.FOOTNOTE
+        text += [Column(column.rows[:first], column.leaf)] if first else []
+        notes += [Column(column.rows[first:], column.leaf)] if column.rows[first:] else []
+    return text, notes
+
+
+def _openings_of_notes(rows: Sequence[Row], spans: Sequence[Span]) -> Iterator[int]:
+    """The places from which all the rest of a column could be footnotes."""
+    places = [
+        n for n, (a, b) in enumerate(pairwise(rows), 1) if b.is_spaced or b.size < 0.9 * a.size
+    ]
+    for place in [0, *places]:
+        first, own = rows[place], [row.main for row in rows[place:]]
+        column = [s for s in spans if s not in own and any(s.overlap(o) > 0 for o in own[:3])]
+        above = [span for span in column if span.y < first.main.y]
+        if len(above) < 3:
+            continue
+        size, is_marked = usual_size(above), signs.opens_note(first.text)
+        limit = size * (_SMALL_IF_MARKED if is_marked and first.is_spaced else _SMALL)
+        rest = [*own, *(span for span in column if span not in above)]
+        is_small = max(usual_size(own), usual_size(own[:3])) < limit and not any(
+            span.size > 0.97 * size and span.width > 8 * size for span in rest
+        )
+        if is_small and (is_marked or not _is_a_title(max(above, key=lambda span: span.y), first)):
+            yield place
+
+
+def _is_a_title(span: Span, row: Row) -> bool:
+    """Small type under a short centred line is a chapter's summary."""
+    is_centred = abs(span.middle - row.main.middle) < 2 * row.size
+    return is_centred and span.width < row.width / 2 and len(span.line.words) <= 3

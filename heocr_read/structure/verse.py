@@ -1,0 +1,59 @@
+"""Verse: lines that end where the poet chose, and not where the measure did."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from heocr_read.document import Role
+from heocr_read.structure import signs
+from heocr_read.structure.breaks import Habits
+from heocr_read.structure.columns import Column, Row
+from truth_order import is_pointed
+
+
+def mark_verse(column: Column, habits: Habits) -> None:
+    """Gives that role to the column's stanzas, and to runs of short lines inside its prose."""
+    passages = [rows for rows in column.passages() if rows[0].role is Role.PARAGRAPH]
+    stanzas = [rows for rows in passages if _is_stanza(rows, column, habits)]
+    if 2 * sum(map(len, stanzas)) > len(column.rows) and not column.is_justified:
+        stanzas = [rows for rows in passages if len(rows) > 1 and not _has_broken_words(rows)]
+    stanzas += [run for rows in passages if rows not in stanzas for run in _short_runs(rows)]
+    for rows in stanzas:
+        for row in rows:
+            row.role, row.opens = Role.VERSE, row is rows[0]
+
+
+def _is_stanza(rows: Sequence[Row], column: Column, habits: Habits) -> bool:
+    ended = rows[:-1]  # The last line of a paragraph is short too, so it tells nothing.
+    if not ended or _has_broken_words(rows):
+        return False
+    if column.is_justified and 3 * sum(row.is_full for row in ended) > len(ended):
+        return False
+    early = sum(not row.is_full and not row.ends_sentence for row in ended)
+    if 4 * early >= len(ended):
+        return True
+    if is_pointed(" ".join(row.text for row in rows)) and not any(_are_long(rows)):
+        return True
+    if not any(row.is_full for row in ended):  # Each line is a sentence, as in dialogue.
+        return not all(habits.could_open(row) for row in rows[1:])
+    unfinished = [row for row in ended if not row.ends_sentence]
+    return len(unfinished) > 2 and 2 * sum(signs.ends_clause(r.text) for r in unfinished) > len(
+        unfinished
+    )
+
+
+def _are_long(rows: Sequence[Row]) -> Iterator[bool]:
+    """A hexameter has up to about nine words."""
+    return (len(row.text.split()) > 9 for row in rows)
+
+
+def _has_broken_words(rows: Sequence[Row]) -> bool:
+    return 5 * sum(row.is_full and signs.ends_in_hyphen(row.text) for row in rows) >= len(rows)
+
+
+def _short_runs(rows: Sequence[Row]) -> Iterator[list[Row]]:
+    """Runs of three short lines or more, of which most break off in the middle of a sentence."""
+    for has_room, group in groupby(rows, lambda row: row.has_room):
+        run = list(group)
+        run = run if run[0] is rows[0] else run[1:]  # The first ends a paragraph.
+        if has_room and len(run) >= 3 and 2 * sum(not row.ends_sentence for row in run) > len(run):
+            yield run
