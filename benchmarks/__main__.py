@@ -14,6 +14,7 @@ SECTIONS = [
     "reader",
     "reader_speed",
     "language",
+    "structure",
     "aligner",
     "commands",
     "fidelity",
