@@ -75,6 +75,7 @@ class Placement:
     role: Role = Role.PARAGRAPH
     continued: bool = False  # The paragraph began in an earlier column or page.
     level: int = 0  # Of a heading, from 1 for the largest.
+    position: int = 0  # In the order of the paragraphs, which puts each page's notes last.
     row: int = 0  # In its paragraph. A table's cells share a row, and so do a verse's halves.
     columns: tuple[int, ...] = ()  # In a table, the column of each word.
     end: LineEnd = LineEnd.SPACE
@@ -214,16 +215,15 @@ class Page:
     @property
     def paragraphs(self) -> list[Paragraph]:
         """Every line, each in one paragraph. With no structure found, each block is a paragraph."""
-        members: dict[int, list[Line]] = {}
-        for line in self.lines:
-            if not line.placement:
-                return [Paragraph(block.lines) for block in self.blocks]
-            members.setdefault(line.placement.paragraph, []).append(line)
-        return [
-            Paragraph(lines, first.role, first.continued, first.level)
-            for lines in members.values()
-            if (first := lines[0].placement)
-        ]
+        placed = [(line.placement, line) for line in self.lines if line.placement]
+        if len(placed) < len(self.lines):
+            return [Paragraph(block.lines) for block in self.blocks]
+        placed.sort(key=lambda pair: pair[0].position)
+        paragraphs = []
+        for _, members in groupby(placed, lambda pair: pair[0].paragraph):
+            (first, *_), lines = zip(*members, strict=True)
+            paragraphs.append(Paragraph(list(lines), first.role, first.continued, first.level))
+        return paragraphs
 
     @property
     def printed_number(self) -> str:

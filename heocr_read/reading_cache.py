@@ -53,7 +53,9 @@ def _decoded(record: dict[str, Any]) -> Any:
         return np.frombuffer(base64.b64decode(record["array"]), "<f4").reshape(record["shape"])
     kind = _CLASSES[record.pop("class")]
     values = {name: _with_tuples(value) for name, value in record.items()}
-    return kind(image=None, **values) if kind is Page else kind(**values)
+    if kind is Page:
+        values["image"] = None  # The caller knows where the file is now.
+    return kind(**values)
 
 
 def _with_tuples(value: Any) -> Any:

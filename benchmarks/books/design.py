@@ -51,6 +51,8 @@ class Design:
         rabbinic, columns = genre == "rabbinic", 1 + happens(0.3)
         indent = 0 if rabbinic or happens(0.15) else between(1.2, 3.5)
         hyphen, maqaf = rng.choice([("-", "-"), (MAQAF, MAQAF), (MAQAF, MAQAF), ("-", MAQAF)])
+        justified = rabbinic or happens(0.88)
+        spaced = happens(0.12 if indent or rabbinic else 0.75 if justified else 1)
         return cls(
             style=replace(book.style, space=between(0.35, 0.6), spaced_share=0),
             wear=replace(book.wear, dpi=min(book.wear.dpi, 350), enlarged=1),
@@ -61,9 +63,9 @@ class Design:
             rows=rng.randint(22, 32),
             pitch=between(1.65, 2.3),
             spread=columns == 1 and happens(0.25),
-            justified=rabbinic or happens(0.88),
+            justified=justified,
             indent=indent,
-            paragraph_space=between(0.4, 1) * happens(0.12 if indent or rabbinic else 0.75),
+            paragraph_space=between(0.4, 1) * spaced,
             centred_ends=rabbinic,
             hyphen=hyphen,
             maqaf=maqaf,

@@ -24,9 +24,11 @@ class Texts:
         self.stanzas: list[Sequence[str]] = []
         for work in works:
             lines = [line for line in map(normalise, work.splitlines()) if line]
-            if is_pointed(work) and median(len(line.split()) for line in lines) < 8:
+            lengths = [len(line.split()) for line in lines]
+            if is_pointed(work) and median(lengths) < 8:
                 self.stanzas += _stanzas(work)
-                continue
+            if sum(length for length in lengths if length > 20) < sum(lengths) / 2:
+                continue  # Its lines are verses, or were wrapped, and so are no paragraphs.
             genre = genre_of(work)
             usable = (line for line in lines if not _NOT_A_PARAGRAPH.search(line))
             for line in usable:

@@ -125,8 +125,23 @@ def _join_words(rows: Sequence[Row], hyphens: Hyphens) -> None:
 
 
 def _placed(own: _Analysis) -> Page:
+    """The page with a placement for each line: leaf by leaf, its head, text, notes and foot."""
+    columns: list[Column] = []
+    for leaf in own.leaves:
+        furniture = [span for span in leaf.spans if span.role and span.role.is_furniture]
+        middle = (min(span.y for span in leaf.spans) + max(span.y for span in leaf.spans)) / 2
+        head, foot = (
+            [
+                Column([Row([s], s.role)], leaf)
+                for s in furniture
+                if s.role and (s.y > middle) == low
+            ]
+            for low in (False, True)
+        )
+        body = (*own.text, *own.marginalia, *own.footnotes)
+        columns += [*head, *(column for column in body if column.leaf is leaf), *foot]
     numbers, placements = count(), dict[int, Placement]()
-    for column in (*own.text, *own.footnotes, *own.marginalia):
+    for column in columns:
         for row in column.rows:
             if row.opens or row is column.rows[0]:
                 paragraph, rows = (
@@ -137,12 +152,10 @@ def _placed(own: _Analysis) -> Page:
             for place, span in enumerate(row.spans):
                 placements[id(span.line)] = replace(
                     paragraph,
+                    position=len(placements),
                     row=number,
                     columns=tuple(row.cells[place]) if row.role is Role.TABLE else (),
                     end=row.line_end if span is row.spans[-1] else LineEnd.SPACE,
                 )
-    for span in (span for leaf in own.leaves for span in leaf.spans):
-        if span.role and span.role.is_furniture:
-            placements[id(span.line)] = Placement(next(numbers), span.role)
     lines = [replace(line, placement=placements[id(line)]) for line in own.page.lines]
     return replace(own.page, lines=lines)

@@ -22,7 +22,7 @@ _SHORT, _FULL, _FULL_IF_RAGGED = 4.5, -2.3, -1.2  # One last line in ten happens
 _SPACE, _ROOM_FOR_A_PICTURE = 6.5, 4
 _OTHER_SIZE = 3
 _USUAL_INDENT = 2  # Added where an indent is as deep as the book's others.
-_CENTRED_END = -3
+_CENTRED_END, _WINDOW = -3, 3.5
 _NOTE_MARK, _NO_NOTE_MARK = 6, -2
 _STRAY_INDENTS = 0.01  # The share of inner lines that look indented.
 _LEAST_INDENT, _DEEPEST_INDENT = 0.7, 5
@@ -83,7 +83,15 @@ def break_odds(above: Row, row: Row, below: Row | None, column: Column, habits: 
             odds += _SPACE if row.gap < 4 else _ROOM_FOR_A_PICTURE
         elif row.role is Role.PARAGRAPH:
             odds += math.log(1 - habits.spaced)
+    odds += _WINDOW * bool(below and _has_a_window(row, below))
     return odds + _indent_odds(above, row, below, habits)
+
+
+def _has_a_window(row: Row, below: Row) -> bool:
+    """Rabbinic books leave the space under a paragraph's opening word blank."""
+    inset, word = (below.start - row.start) / row.size, row.first_word / row.size
+    is_inner = row.is_full and not row.ends_sentence and not below.is_spaced
+    return is_inner and below.slack < 1 and inset > 1 and inset > word - 0.5
 
 
 def _indent_odds(above: Row, row: Row, below: Row | None, habits: Habits) -> float:

@@ -7,6 +7,7 @@ from itertools import pairwise
 from heocr_read.document import LineEnd, Role
 from heocr_read.structure import signs
 from heocr_read.structure.leaves import Leaf, Span, are_alike, least_usual, usual_size
+from heocr_read.structure.rows import rows_of
 
 SPACED = 1.25  # Lines from one baseline to the next, beyond which the printer has added space.
 _ALIGNED = 0.6  # Between the ends of two justified lines, as the line finder sees them.
@@ -87,7 +88,7 @@ class Column:
 def columns_of(spans: Sequence[Span], leaf: Leaf) -> list[Column]:
     """The lines, which are in reading order, in columns: a new one begins wherever they go up."""
     columns: list[Column] = []
-    for row in map(Row, _rows(spans)):
+    for row in map(Row, rows_of(spans)):
         if columns and _is_under(row, columns[-1].rows[-8:]):
             columns[-1].rows.append(row)
         else:
@@ -95,22 +96,6 @@ def columns_of(spans: Sequence[Span], leaf: Leaf) -> list[Column]:
     for column in columns:
         _measure_gaps(column.rows, leaf)
     return columns
-
-
-def _rows(spans: Sequence[Span]) -> list[list[Span]]:
-    rows: list[list[Span]] = []
-    for span in spans:
-        last = rows[-1][-1] if rows else None
-        if (
-            last
-            and last.line.block == span.line.block
-            and last.overlap(span) < last.size
-            and abs(last.drop(span)) < 0.7 * max(last.size, span.size)
-        ):
-            rows[-1].append(span)
-        else:
-            rows.append([span])
-    return rows
 
 
 def _is_under(row: Row, above: Sequence[Row]) -> bool:
@@ -162,6 +147,8 @@ def measure_margins(column: Column) -> None:
         row.is_full = row.slack < _SHORT if column.is_justified else not row.has_room
     _measure_indents(rows, start)
     for above, row in pairwise(rows):
+        if row.is_centred and row.ends_sentence and above.is_full and row.indent < _SHORT:
+            row.is_full = False  # A centred last line has its slack at both ends.
         if _are_a_quotation(above, row):
             above.is_full = row.is_full = True
             above.has_room = row.has_room = False

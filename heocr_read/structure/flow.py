@@ -9,6 +9,7 @@ from heocr_read.structure.breaks import Habits, break_odds
 from heocr_read.structure.columns import Column, Row
 from heocr_read.structure.furniture import is_caught
 from heocr_read.structure.leaves import Span
+from truth_order import is_pointed
 
 
 def runs_on(column: Column, following: Column, habits: Habits, *, is_wrapped: bool) -> bool:
@@ -49,7 +50,7 @@ def _mend_stray_verse(column: Column, following: Column) -> None:
     for passage in ([*column.passages()][-1], next(following.passages())):
         row = passage[0]
         is_stray = len(passage) == 1 and row.role is Role.PARAGRAPH and not row.is_full
-        if is_stray and not column.rows[-1].ends_sentence:
+        if is_stray and (not column.rows[-1].ends_sentence or is_pointed(row.text)):
             row.role = Role.VERSE
 
 

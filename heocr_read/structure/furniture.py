@@ -177,7 +177,9 @@ def _mark_catchwords(leaf: Leaf, following: Leaf | None) -> None:
         if len(span.line.words) > 3 or span.width > 12 * span.size:
             continue
         upper = leaf.neighbour(span, _TOP)
-        if not upper or not _is_at_the_far_end(span, upper, leaf):
+        if not upper or upper.width < 2 * span.width or len(upper.line.words) < 3:
+            continue
+        if not _is_at_the_far_end(span, upper, leaf):
             continue
         later = [first for first in _openings(leaf) if first.y < span.y and span.overlap(first) < 0]
         is_single = len(span.line.words) == 1 and not signs.ends_sentence(span.text)

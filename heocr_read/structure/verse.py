@@ -29,7 +29,9 @@ def _is_stanza(rows: Sequence[Row], column: Column, habits: Habits) -> bool:
     if column.is_justified and 3 * sum(row.is_full for row in ended) > len(ended):
         return False
     early = sum(not row.is_full and not row.ends_sentence for row in ended)
-    if 4 * early >= len(ended):
+    # Dialogue is set just as paragraphs begin, and a stop at its end may go unread.
+    is_like_dialogue = habits.indented > 0.5 and all(map(habits.could_open, ended))
+    if early > 0.6 * len(ended) if is_like_dialogue else 4 * early >= len(ended):
         return True
     if is_pointed(" ".join(row.text for row in rows)) and not any(_are_long(rows)):
         return True
