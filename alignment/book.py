@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
 from os import PathLike
 from pathlib import Path
 
@@ -70,7 +71,7 @@ def align_book(
     chosen, model = select_pages(book, page_range), tesseract.find_model(settings.model)
     store.refuse_foreign(folder, [*(page.path for page in book), *texts, model])
     inherited = [corrections.read(other / corrections.FILE) for other in corrections_from]
-    with files.working_in(folder):
+    with store.working_in(folder):
         last = files.read_record(folder / store.ABOUT)
         locator = Locator(folder, (page.path for page in book))
         stored = {
@@ -88,7 +89,8 @@ def align_book(
             prune,
             inherited,
         )
-        if (last.get("inputs"), last.get("state")) == (inputs, store.state(folder)):
+        is_unchanged = (last.get("inputs"), last.get("state")) == (inputs, store.state(folder))
+        if is_unchanged and not store.is_behind(folder):
             summary = Summary(**last["summary"])
         else:
             if text is None and not prune:
@@ -112,6 +114,7 @@ def align_book(
                 )
             facts = {
                 "inputs": inputs,
+                "aligned_at": datetime.now(UTC),
                 "settings": settings.model_dump(),
                 "source": source,
                 "summary": {"damaged": damaged, **vars(findings)},

@@ -29,6 +29,7 @@ class Reason(StrEnum):
     UNCHECKED = "cannot be checked"
     REJECTED = "rejected by a person"
     REPLACED = "replaced by a correction"
+    WITHDRAWN = "correction withdrawn"
 
 
 SENTENCES: dict[str, str] = {
@@ -53,6 +54,7 @@ SENTENCES: dict[str, str] = {
     Reason.UNCHECKED: "This model cannot tell whether the transcription or its reading is right.",
     Reason.REJECTED: "A person rejected the line.",
     Reason.REPLACED: "A person corrected the same print, cut with other ends.",
+    Reason.WITHDRAWN: "A person took back a correction. Aligning again may give the line a label.",
 }
 
 

@@ -16,6 +16,7 @@ SECTIONS = [
     "language",
     "structure",
     "aligner",
+    "review",
     "commands",
     "fidelity",
     "forgetting",

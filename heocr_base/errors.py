@@ -17,6 +17,10 @@ class NewerFormatError(InputError):
     """A record was written by a later release."""
 
 
+class BusyError(InputError):
+    """Another command is working in the folder."""
+
+
 class ToolError(HeocrError):
     """An outside program is missing or failed."""
 

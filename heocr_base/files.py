@@ -13,7 +13,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from heocr_base.errors import InputError, NewerFormatError
+from heocr_base.errors import BusyError, InputError, NewerFormatError
 
 log = logging.getLogger(__name__)
 
@@ -77,13 +77,17 @@ def read_record(path: Path) -> dict[str, Any]:
 
     Raises InputError if the file is no record, and NewerFormatError if its format is newer.
     """
-    return _parse_record(path.read_bytes(), str(path)) if path.exists() else {}
+    return parse_record(path.read_bytes(), str(path)) if path.exists() else {}
 
 
 def write_records(path: Path, records: Iterable[dict[str, Any]]) -> None:
     """Write a JSON Lines file, each row stamped with the format's version."""
-    rows = (json.dumps({"format": FORMAT, **row}, ensure_ascii=False) + "\n" for row in records)
-    write_pieces(path, rows)
+    write_pieces(path, map(json_line, records))
+
+
+def json_line(record: dict[str, Any]) -> str:
+    """Return a record as a row of a JSON Lines file."""
+    return json.dumps({"format": FORMAT, **record}, ensure_ascii=False) + "\n"
 
 
 def read_records(path: Path) -> Iterator[dict[str, Any]]:
@@ -92,7 +96,7 @@ def read_records(path: Path) -> Iterator[dict[str, Any]]:
         with path.open("rb") as rows:
             for number, row in enumerate(rows, 1):
                 if row.strip():
-                    yield _parse_record(row, f"{path}, line {number}")
+                    yield parse_record(row, f"{path}, line {number}")
 
 
 def append_record(path: Path, record: dict[str, Any]) -> None:
@@ -105,10 +109,11 @@ def read_appended(path: Path) -> Iterator[dict[str, Any]]:
     """The whole rows that `append_record` wrote; none where there is no file."""
     for row in path.read_bytes().splitlines() if path.exists() else ():
         if row.endswith(b"}"):
-            yield _parse_record(row, str(path))
+            yield parse_record(row, str(path))
 
 
-def _parse_record(data: bytes, where: str) -> dict[str, Any]:
+def parse_record(data: bytes, where: str) -> dict[str, Any]:
+    """Return one stored record. `where` names its place in any error."""
     try:
         record = json.loads(data)
         newer = record.pop("format", FORMAT) > FORMAT
@@ -190,7 +195,7 @@ def working_in(folder: Path) -> Iterator[None]:
     try:
         lock.acquire(timeout=0)
     except Timeout:
-        raise InputError(
+        raise BusyError(
             f"Another heocr-tess is working in {folder}. Wait for it, or use another folder."
         ) from None
     try:

@@ -10,7 +10,6 @@ import errno
 import importlib
 import inspect
 import io
-import json
 import os
 import pkgutil
 import re
@@ -31,7 +30,7 @@ from PIL import Image
 from support import CLI, ROOT, run
 from typer.testing import CliRunner
 
-from alignment import AlignSettings, read_pages
+from alignment import AlignSettings
 from alignment.reasons import Reason
 from heocr_base import errors, files, tesseract
 from heocr_read.model import Model
@@ -48,7 +47,14 @@ make() {
   command make --old-file=setup "$@" BASE=$POOR ITERATIONS=64 \\
     $([ "$1" != demo ] || echo --dry-run)
 }
-heocr-tess() { command heocr-tess "$@" $([ "$1" != train ] || echo --base $POOR --iterations 64); }
+heocr-tess() {
+  if [ "$1" = review ]; then  # It runs until it is stopped.
+    exec 3< <(exec heocr-tess "$@" --no-browser)
+    read -r address <&3 && echo "$address" && kill $! && cat <&3
+  else
+    command heocr-tess "$@" $([ "$1" != train ] || echo --base $POOR --iterations 64)
+  fi
+}
 """
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 
@@ -194,10 +200,6 @@ def is_shown_by(shown, printed):
 def test_snippets_do_what_the_page_says(page, desk):
     if page.stem == "reading":
         run(CLI, "install")
-    if "review-lines.jsonl" in page.read_text("utf-8"):
-        (first,) = read_pages(["book.pdf"], page_range="1")
-        decision = {"page": first.image.name, "box": first.lines[0].box, "text": None}
-        files.write(desk / "review-lines.jsonl", json.dumps(decision))
     given = set(desk.iterdir())
     for snippet in snippets(page):
         printed = execute(snippet)

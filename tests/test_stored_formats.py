@@ -40,7 +40,7 @@ RUN = Path(__file__).with_name("stored_run.json")  # As release 0.1.0 wrote it.
 def test_lines_and_corrections(tmp_path):
     files.write(tmp_path / "lines.jsonl", LINE)
     files.write(tmp_path / "corrections.jsonl", CORRECTION)
-    (line,) = corrections.applied(tmp_path, read_lines(tmp_path), [])
+    (line,) = store.decided(corrections.read(tmp_path / "corrections.jsonl"), read_lines(tmp_path))
     assert (line.id, line.text, line.kept) == ("p-001", "שלום עולם!", True)
 
 

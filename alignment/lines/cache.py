@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from alignment.lines.points import Points
+from alignment.lines.records import LineRecord
 from heocr_base import files, images, tesseract
 from heocr_base.errors import InputError
 from heocr_base.images import Pixels
@@ -22,7 +23,10 @@ from heocr_read.recognition.words import ink_gaps
 
 FOLDER = ".cache"
 _VERSION = 4  # Of line finding and of these entries: a change there makes old ones stale.
-_PREVIEW_WIDTH, _PREVIEW_HEIGHT = 900, 4000  # At most, in pixels.
+_PREVIEW_WIDTH, _PREVIEW_HEIGHT = (
+    1600,
+    4000,
+)  # At most, in pixels: a folio's small type can be read.
 _PICTURES = _CROPS, _PREVIEW, _OUTPUTS = ".png", ".jpg", ".outputs"  # The last is a PNG too.
 _HELD_BYTES = 80_000_000
 _LEVELS_PER_NAT = 16  # So the least probability that is stored is about one in ten million.
@@ -66,11 +70,16 @@ class FoundPage:
 
 def page_key(page: PageImage, model: Path, *, prepare: bool) -> str:
     """Names what this reader finds on this content, wherever the file lies."""
+    return content_key(page.checksum(), page.frame, model, prepare=prepare)
+
+
+def content_key(checksum: str, frame: int, model: Path, *, prepare: bool = True) -> str:
+    """As `page_key`, from the checksum of the page's file."""
     reader = (
         files.cached_sha256(model),
         files.cached_sha256(maps.MODEL) if prepare else tesseract.version(),
     )
-    return files.fingerprint(_VERSION, page.checksum(), page.frame, reader, prepare)
+    return files.fingerprint(_VERSION, checksum, frame, reader, prepare)
 
 
 class Cache:
@@ -135,6 +144,21 @@ class Cache:
             )
         ]
 
+    def images(self, lines: Sequence[LineRecord]) -> list[Pixels]:
+        """The images of these lines or stretches."""
+        return self.crops([line.crop for line in lines], [line.crop_left or 0 for line in lines])
+
+    def probabilities(self, lines: Sequence[LineRecord]) -> list[np.ndarray] | None:
+        """The network's [step, code] for whole lines of one page. None if any is not stored."""
+        key = lines[0].crop[0]
+        rows = self._record(f"{key}.json").get("lines", ())
+        steps = {tuple(row["crop"]): row["steps"] for row in rows}
+        spans = [steps.get(tuple(line.crop), (0, 0)) for line in lines]
+        if not all(count for _, count in spans):
+            return None
+        outputs = self.outputs(key)
+        return [probabilities(outputs[first : first + count]) for first, count in spans]
+
     def outputs(self, key: str) -> Pixels:
         """The network's outputs for all of a page's lines, for `probabilities` to unpack."""
         return self._stack(key + _OUTPUTS)
@@ -142,6 +166,19 @@ class Cache:
     def copy_crops(self, key: str, source: "Cache") -> None:
         """Takes over a page's crops from the cache of another folder."""
         files.copy(source._folder / f"{key}{_CROPS}", self._folder / f"{key}{_CROPS}")
+
+    def holds(self, key: str) -> bool:
+        """Whether `key` names a page whose pictures lie in the cache itself, behind no link."""
+        paths = (self._folder / f"{key}{suffix}" for suffix in (_CROPS, _PREVIEW))
+        return key.isalnum() and not any(map(Path.is_symlink, paths))
+
+    def all_crops(self, key: str) -> Pixels:
+        """A page's crops, one under another."""
+        return self._stack(key + _CROPS)
+
+    def preview_file(self, key: str) -> bytes:
+        """A small picture of the page, as JPEG."""
+        return (self._folder / f"{key}{_PREVIEW}").read_bytes()
 
     def preview(self, key: str) -> Pixels | None:
         try:

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 from PIL import ExifTags
 
-from alignment.lines import corrections, store
+from alignment.lines import store
 from alignment.lines.locating import Locator
 from alignment.lines.records import LineRecord, read_lines
 from alignment.lines.stored_pages import StoredPage, stored_pages
@@ -43,8 +43,7 @@ def export(
     Pages that have moved are looked for in `places` too. With `force` an earlier export in `out`
     is replaced whole.
     """
-    if corrections.hand_edits(lines, read_lines(lines)):
-        store.apply_corrections(lines, [])
+    store.catch_up(lines, with_hand_edits=True)
     about = store.about(lines)
     if not force and out.exists() and any(not path.name.startswith(".") for path in out.iterdir()):
         raise InputError(f"{out} is not empty. Export to a new folder, or overwrite with --force.")

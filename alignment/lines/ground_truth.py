@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from lxml import etree
 
-from alignment.lines import cropping
+from alignment.lines import cropping, store
 from alignment.lines.records import LABEL_SUFFIX, RECORDS, Origin
 from alignment.text_files import MAX_BYTES, read_text, refuse_visual_order
 from heocr_base import files, images
@@ -52,6 +52,7 @@ def read_ground_truth(folder: Path, scratch: Path) -> list[Labelled]:
         raise InputError(
             f"{folder} is not a folder. Give one of lines, as `heocr-tess align` writes."
         )
+    store.prepare_for_use(folder)
     found = files.files_under(folder, (LABEL_SUFFIX, ".xml", *images.SUFFIXES))
     pictures = {_stem(path): path for path in found if path.suffix.lower() in images.SUFFIXES}
     labels = [path for path in found if path.name.lower().endswith(LABEL_SUFFIX)]

@@ -1,14 +1,15 @@
 """One row of LINES/lines.jsonl."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
 from alignment.lines.points import Points
-from alignment.reasons import Fault
+from alignment.reasons import Fault, Reason
 from heocr_base import files
 from heocr_base.errors import InputError
 from heocr_read.document import Origin, Point, bounding_box, corners, scaled_box, scaled_points
@@ -20,9 +21,13 @@ LABEL_SUFFIX = ".gt.txt"
 # In letter heights above and below the baseline: what release 0.1.0 boxed, and what it cropped.
 _BOXED, _CROPPED = (1.4, 0.45), (1.62, 0.68)
 
+_VERDICT = ("text", "kept", "reason", "explanation")  # The fields that a correction overrules.
+
 
 @dataclass(frozen=True, slots=True)
 class LineRecord:
+    """A printed line, or a stretch of one. docs/formats.md describes the fields."""
+
     id: str
     page: str
     box: tuple[int, int, int, int]
@@ -40,6 +45,8 @@ class LineRecord:
     explanation: str | None = None  # The reason as a sentence, with the words at fault.
     stretch_of: str | None = None  # For a stretch, the id of the line that it was cut from.
     crop_left: int | None = None  # For a stretch, where it starts in that line's crop.
+    aligned: dict[str, Any] | None = None  # For a corrected line, the aligner's own verdict.
+    hard: bool | None = None  # True if it was offered to a person because the model doubted it.
 
     @property
     def origin(self) -> Origin | None:
@@ -55,6 +62,28 @@ class LineRecord:
 
     def dropped(self, fault: Fault) -> "LineRecord":
         return replace(self, kept=False, reason=fault.reason, explanation=fault.explanation)
+
+    def confirmed(self, text: str, *, hard: bool = False) -> "LineRecord":
+        """The line, kept with a person's label."""
+        verdict = {"text": text, "kept": True, "reason": None, "explanation": None}
+        return replace(self._corrected(), hard=hard or None, **verdict)  # type: ignore[arg-type]
+
+    def overruled(self, fault: Fault) -> "LineRecord":
+        """The line, dropped because of a person's decision."""
+        return replace(self._corrected().dropped(fault), hard=None)
+
+    def _corrected(self) -> "LineRecord":
+        aligned = self.aligned or {name: getattr(self, name) for name in _VERDICT}
+        return replace(self, corrected=True, aligned=aligned)
+
+    def uncorrected(self) -> "LineRecord":
+        """The line as the aligner left it. Where that is not known, it has no label."""
+        if not self.corrected:
+            return self
+        line = replace(self, corrected=False, aligned=None, hard=None)
+        if self.aligned:
+            return replace(line, **self.aligned)
+        return replace(line, text="").dropped(Fault.of(Reason.WITHDRAWN))
 
     def stretch(self, number: int, left: int, right: int) -> "LineRecord":
         """The part of the line between two columns of its crop, as a kept line of its own."""
@@ -128,7 +157,24 @@ def _part(points: np.ndarray, start: float, end: float) -> list[Point]:
     return [(round(x), round(y)) for x, y in Strip(points, 0, 0).points(shares).tolist()]
 
 
+class _OnPage(Protocol):
+    @property
+    def page(self) -> str: ...
+
+
+_Item = TypeVar("_Item", bound=_OnPage)
+
+
+def by_page(items: Iterable[_Item]) -> dict[str, list[_Item]]:
+    """Groups lines or corrections by the name of their page, keeping their order."""
+    pages = defaultdict(list)
+    for item in items:
+        pages[item.page].append(item)
+    return dict(pages)
+
+
 def read_lines(folder: Path) -> list[LineRecord]:
+    """Returns the rows of a folder's lines.jsonl, and none if it has no such file."""
     try:
         return list(map(LineRecord.of, files.read_records(folder / RECORDS)))
     except TypeError as error:

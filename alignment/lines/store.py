@@ -1,24 +1,27 @@
-"""A LINES folder."""
+"""A LINES folder: saving its lines, and keeping them in step with people's decisions."""
 
 import logging
 import os
-from collections import defaultdict
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+from filelock import FileLock
 
-from alignment.lines import corrections, report
+from alignment.lines import corrections, pairs
 from alignment.lines.cache import FOLDER, Cache
-from alignment.lines.corrections import Correction
-from alignment.lines.records import LABEL_SUFFIX, RECORDS, LineRecord, read_lines
+from alignment.lines.corrections import LONG_AGO, Correction
+from alignment.lines.deciding import decided_page
+from alignment.lines.hand_edits import hand_edits
+from alignment.lines.merging import merge
+from alignment.lines.records import LABEL_SUFFIX, RECORDS, LineRecord, by_page, read_lines
 from alignment.lines.stored_pages import stored_pages
-from alignment.lines.summary import Summary, counts
+from alignment.lines.summary import Summary, bias_note, counts
+from alignment.review import report
 from heocr_base import files, images
 from heocr_base.errors import InputError, NewerFormatError
 from heocr_base.outputs import OutputFolder
-from heocr_base.parallel import each
 
 log = logging.getLogger(__name__)
 
@@ -70,63 +73,143 @@ def _is_our_record(path: Path) -> bool:
     return path.name == report.FILE and report.is_ours(path)
 
 
+@contextmanager
+def working_in(folder: Path, *, briefly: bool = False) -> Iterator[None]:
+    """Sole use of the folder. Others wait for whoever has it `briefly`, and fail on anyone else."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as queue:
+        queue.enter_context(FileLock(folder / ".queue.lock"))
+        with files.working_in(folder):
+            if not briefly:
+                queue.close()
+            yield
+
+
 def save(
     folder: Path,
-    lines: Sequence[LineRecord],
+    lines: Sequence[LineRecord] | None,
     facts: dict[str, Any],
-    decided: Sequence[Correction] = (),
     *,
     cache: Cache | None = None,
     inherit_from: Sequence[Path] = (),
 ) -> Summary:
     """Makes `lines`, with people's corrections applied, the folder's lines.
 
-    The corrections in the folders of `inherit_from`, which hold the same pages, apply too.
+    Args:
+        lines: None stands for those that the folder has.
+        facts: What to store in alignment.json.
+        inherit_from: Other folders of the same pages, whose corrections apply too.
     """
-    earlier, cache = read_lines(folder), cache or Cache(folder)
-    edits = corrections.hand_edits(folder, earlier)
-    inherited = [line for other in inherit_from for line in _inherit(folder, other)]
-    corrections.add(folder, [*edits.values(), *decided])
-    factors = _resized_pages(files.read_record(folder / ABOUT), facts)
+    earlier, last = read_lines(folder), files.read_record(folder / ABOUT)
+    cache, factors = cache or Cache(folder), _resized_pages(last, facts)
+    edits = hand_edits(folder, earlier, last)
+    corrections.add(folder, list(edits.values()))
+    if inherit_from:
+        corrections.inherit(folder, inherit_from)
     corrections.follow_resized_pages(folder, factors)
-    reusable = [
+    with corrections.locked(folder):
+        path, checksum = folder / corrections.FILE, _corrections_checksum(folder)
+        rows = corrections.by_time(corrections.read(path))
+    old_cuts = [
         old.scaled(factors[old.page]) if old.page in factors else old
-        for old in earlier
+        for old in (earlier if rows and lines is not None else ())
         if old.kept and cache.has(old.crop)
     ]
-    lines = corrections.applied(folder, lines, [*reusable, *inherited])
+    old_cuts += [line for other in inherit_from for line in _corrected_lines(other, cache)]
+    lines = decided(rows, earlier if lines is None else lines, old_cuts)
     kept = {line.id: line for line in lines if line.kept}
-    _remove_outdated_pairs(folder, earlier, kept, edits.keys())
+
+    (folder / pairs.UNFINISHED).touch()
+    pairs.remove_outdated(folder, earlier, kept, edits.keys())
     files.write_records(folder / RECORDS, (line.record() for line in lines))
-    _write_missing_pairs(folder, kept.values(), cache)
+    is_whole = pairs.write_missing(folder, kept.values(), cache)
     summary = Summary(**facts["summary"] | counts(lines))
-    report.write(folder, lines, facts["pages"], str(summary))
-    files.write_record(folder / ABOUT, facts | {"summary": vars(summary), "state": state(folder)})
+    report.write(folder, lines, stored_pages(facts), str(summary))
+    saved = {
+        "summary": vars(summary),
+        "state": state(folder),
+        "corrections": checksum,
+        "latest_correction": rows[-1].time if rows else LONG_AGO,
+        "inode": folder.stat().st_ino,  # Tells the folder from a copy of it.
+    }
+    files.write_record(folder / ABOUT, facts | saved)
+    if is_whole:
+        (folder / pairs.UNFINISHED).unlink()
     return summary
 
 
-def apply_corrections(folder: Path, saved: Sequence[Path]) -> Summary:
-    """Takes in files saved from report.html, and any .gt.txt edited by hand."""
+def decided(
+    rows: Sequence[Correction], lines: Sequence[LineRecord], old_cuts: Sequence[LineRecord] = ()
+) -> list[LineRecord]:
+    """Returns the lines with the corrections applied, as `decided_page` does for one page."""
+    pages, old_pages, strays = by_page(lines), by_page(old_cuts), 0
+    rows_of = by_page(rows)
+    for name in pages.keys() | rows_of.keys():
+        page, unmatched = decided_page(
+            rows_of.get(name, ()), pages.get(name, ()), old_pages.get(name, ())
+        )
+        pages[name], strays = page, strays + unmatched
+    if strays:
+        log.warning("Corrections that match no line of this run, and stay on file: %d.", strays)
+    return [line for page in pages.values() for line in page]
+
+
+def apply_corrections(folder: Path, others: Sequence[Path] = ()) -> Summary:
+    """Brings a folder up to date with its corrections and with any .gt.txt edited or deleted.
+
+    Args:
+        others: Files of corrections to the same book, or LINES folders of it, to merge in first.
+
+    Raises:
+        InputError: One of `others` is of another book, or another command is using the folder.
+    """
     about(folder)
     refuse_foreign(folder, [])
-    with files.working_in(folder):
-        facts, lines, decided = about(folder), read_lines(folder), []
-        if not all(map(Cache(folder).has, {line.page: line.crop for line in lines}.values())):
-            raise InputError(f"{folder / FOLDER} is gone. Run `heocr-tess align` again first.")
-        for path in saved:
-            if not path.is_file():
-                raise InputError(f"{path} does not exist. Give the file that report.html saved.")
-            rows = corrections.read(path)
-            if not any(row.overlaps(line) for row in rows for line in lines):
-                raise InputError(f"{path} corrects no line in {folder}. Is it of another book?")
-            decided += rows
-        return save(folder, lines, facts | {"inputs": ""}, decided)
+    with working_in(folder, briefly=True):
+        facts = about(folder)
+        if others:
+            paths = [path / corrections.FILE if path.is_dir() else path for path in others]
+            merge(folder, paths, read_lines(folder), stored_pages(facts))
+        return save(folder, None, facts | {"inputs": ""})
 
 
-def _inherit(folder: Path, other: Path) -> list[LineRecord]:
-    """Takes over another folder's corrections, and returns its corrected lines with their crops."""
-    corrections.add_missing(folder, corrections.read(other / corrections.FILE))
-    cache, source = Cache(folder), Cache(other)
+def is_behind(folder: Path) -> bool:
+    """Whether the folder's pairs lack a decision, as when `review` is open or was killed."""
+    facts = files.read_record(folder / ABOUT)
+    if "corrections" not in facts:  # Release 0.1.0 applied each as it stored it.
+        return False
+    is_unfinished = (folder / pairs.UNFINISHED).exists()
+    return is_unfinished or facts["corrections"] != _corrections_checksum(folder)
+
+
+def catch_up(folder: Path, *, with_hand_edits: bool = False) -> None:
+    """Applies any decision that the folder's pairs lack. Call it before they are used.
+
+    A hand edit is in its pair already, so only who reads the records needs `with_hand_edits`.
+    """
+    if is_behind(folder) or (
+        with_hand_edits and hand_edits(folder, read_lines(folder), about(folder))
+    ):
+        apply_corrections(folder)
+
+
+def prepare_for_use(root: Path) -> None:
+    """Catches up every LINES folder under `root`, and warns if its lines are a biased measure."""
+    for path in files.files_under(root, [ABOUT]):
+        if path.name == ABOUT and _is_our_record(path):
+            catch_up(path.parent)
+            if hard := about(path.parent)["summary"].get("hard"):
+                log.warning("In %s, %s", path.parent, bias_note(hard))
+
+
+def _corrections_checksum(folder: Path) -> str:
+    path = folder / corrections.FILE
+    return files.sha256(path) if path.exists() else ""
+
+
+def _corrected_lines(other: Path, cache: Cache) -> list[LineRecord]:
+    """Another folder's corrected lines, whose crops are copied into `cache`."""
+    source = Cache(other)
     lines = [line for line in read_lines(other) if line.corrected and line.kept]
     for crop in (line.crop for line in lines):
         if source.has(crop) and not cache.has(crop):
@@ -142,80 +225,3 @@ def _resized_pages(last: dict[str, Any], now: dict[str, Any]) -> dict[str, tuple
         for name, page in stored_pages(now).items()
         if (old := before.get(name)) and old.size != page.size
     }
-
-
-def _pair(folder: Path, line: LineRecord) -> tuple[Path, Path]:
-    return folder / f"{line.id}.png", folder / f"{line.id}{LABEL_SUFFIX}"
-
-
-def _images(cache: Cache, lines: Sequence[LineRecord]) -> list[np.ndarray]:
-    return cache.crops([line.crop for line in lines], [line.crop_left or 0 for line in lines])
-
-
-def _by_page(lines: Iterable[LineRecord]) -> list[list[LineRecord]]:
-    pages = defaultdict(list)
-    for line in lines:
-        pages[line.page].append(line)
-    return list(pages.values())
-
-
-def _remove_outdated_pairs(
-    folder: Path, earlier: Sequence[LineRecord], kept: dict[str, LineRecord], edited: Set[str]
-) -> None:
-    """Comes before the records change, so that a label which differs from its record is a person's.
-
-    Raises InputError, with nothing removed, if a person's file is in a kept line's way.
-    """
-    was_kept = {old.id: old for old in earlier if old.kept}
-    recut = [old for old in was_kept.values() if old.id not in kept or kept[old.id].cut != old.cut]
-    pages = each(lambda page: _unedited_images(folder, page), _by_page(recut))
-    # Each earlier line's label is either its record's or has been taken in as a correction.
-    labels = {_pair(folder, old)[1]: old for old in earlier}
-    ours = {image for page in pages for image in page} | labels.keys()
-    out, recut_ids = OutputFolder(folder, recognise=ours.__contains__), {old.id for old in recut}
-    out.check(
-        path
-        for line in kept.values()
-        if line.id not in was_kept or line.id in recut_ids
-        for path in _pair(folder, line)
-    )
-    for old in recut:
-        out.remove(_pair(folder, old)[0])
-    for label, old in labels.items():
-        stands = old.kept and old.id not in recut_ids and kept[old.id].text == old.text
-        if not stands or old.id in edited:
-            out.remove(label)
-
-
-def _unedited_images(folder: Path, page: Sequence[LineRecord]) -> list[Path]:
-    """The lines' images, less those that the cache shows a person to have changed."""
-    paths = [_pair(folder, line)[0] for line in page]
-    try:
-        crops = _images(Cache(folder), page)
-    except InputError:
-        return paths
-
-    def is_changed(path: Path, crop: np.ndarray) -> bool:
-        try:
-            return not np.array_equal(images.read_grey(path), crop)
-        except InputError:
-            return False
-
-    return [path for path, crop in zip(paths, crops, strict=True) if not is_changed(path, crop)]
-
-
-def _write_missing_pairs(folder: Path, lines: Iterable[LineRecord], cache: Cache) -> None:
-    present = {path.name for path in folder.iterdir()}
-
-    def write(page: list[LineRecord]) -> None:
-        uncut = [line for line in page if f"{line.id}.png" not in present]
-        if not all(cache.has(line.crop) for line in uncut):
-            log.warning("Page %s has lost its cache and some images. Align it again.", page[0].page)
-            return
-        for line, crop in zip(uncut, _images(cache, uncut), strict=True):
-            files.write(_pair(folder, line)[0], images.png(crop))
-        for line in page:
-            files.write(_pair(folder, line)[1], f"{line.text}\n")
-
-    wanting = (line for line in lines if not {f"{line.id}.png", line.id + LABEL_SUFFIX} <= present)
-    list(each(write, _by_page(wanting), "Saving", "page"))

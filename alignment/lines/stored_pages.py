@@ -23,6 +23,11 @@ class StoredPage:
     sha256: str = ""  # Of the file. Release 0.1.0 stored neither this nor `relative_path`.
     relative_path: str = ""  # From the LINES folder, for when both are moved together.
 
+    @property
+    def scan(self) -> str:
+        """Names the page's content, whatever its file is called. Empty if that is not known."""
+        return f"{self.sha256[:16]}-{self.frame}" if self.sha256 else ""
+
     @classmethod
     def of(cls, found: FoundPage, lines: Path) -> "StoredPage":
         page = found.page

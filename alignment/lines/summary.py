@@ -27,6 +27,7 @@ class Summary:
     kept_letters: int = 0  # In the kept lines and stretches.
     notes: list[str] = field(default_factory=list)  # What was decided about the whole book.
     unchecked: bool = False  # The labels have characters that the reader could not check.
+    hard: int = 0  # Kept lines that were offered to a person because the model doubted them.
 
     @property
     def labels(self) -> int:
@@ -49,7 +50,7 @@ class Summary:
                 f"{waiting:8,} with no transcription. The model's reading of such a line becomes "
                 "a label only when a person confirms it."
             )
-        rows += self.notes
+        rows += [*self.notes, *([bias_note(self.hard)] if self.hard else [])]
         if self.label_error is not None:
             share = (
                 f"{self.label_error:.1%}" if self.label_error >= _LEAST_ESTIMATE else "under 0.1%"
@@ -63,6 +64,14 @@ class Summary:
         return "\n".join(rows)
 
 
+def bias_note(hard: int) -> str:
+    """What to say beside any error rate that comes from lines of which so many are `hard`."""
+    return (
+        f"{hard:,} of the labelled lines were chosen for being hard to read, so an error rate on "
+        "them overstates the book's. `heocr-tess review --sample 30` measures it without that bias."
+    )
+
+
 def counts(records: Sequence[LineRecord]) -> dict[str, Any]:
     """The fields of a `Summary` that follow from the records."""
     lines = [record for record in records if not record.stretch_of]
@@ -73,6 +82,7 @@ def counts(records: Sequence[LineRecord]) -> dict[str, Any]:
         "kept": sum(line.kept for line in lines),
         "dropped": dict(Counter(str(line.reason) for line in lines if not line.kept).most_common()),
         "stretches": sum(bool(record.stretch_of) for record in kept),
+        "hard": sum(bool(record.hard) for record in kept),
         "placed_letters": sum(map(letters, (line.text for line in placed))),
         "kept_letters": sum(map(letters, (record.text for record in kept))),
     }

@@ -55,10 +55,14 @@ class Recogniser:
         if not self._network:
             readings = program.read_lines(crops, self.path, literal=self._literal)
             return list(map(_from_words, readings, crops))
-        probabilities, blank = (
-            self._network.probabilities(crops),
-            self._network.model.alphabet.blank,
-        )
+        return self.decode(self._network.probabilities(crops), literal=literal)
+
+    def decode(
+        self, probabilities: Sequence[np.ndarray], *, literal: bool = False
+    ) -> list[Recognition]:
+        """Reads lines from this model's outputs for them, each as [step, code]."""
+        assert self._network
+        blank = self._network.model.alphabet.blank
         paths = [decoding.best_path(line, blank) for line in probabilities]
         if self._search and not literal:
             paths = self._search.settled(probabilities, paths)

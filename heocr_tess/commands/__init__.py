@@ -30,6 +30,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "run": recipes.run,
     "fetch": books.fetch,
     "align": books.align,
+    "review": books.review,
     "correct": books.correct,
     "train": models.train,
     "eval": models.evaluate,

@@ -1,5 +1,8 @@
 """Commands about pages."""
 
+import shlex
+import signal
+import threading
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -10,6 +13,7 @@ from heocr_base.tesseract import DEFAULT_MODEL
 from heocr_tess.commands.options import (
     ExactMarks,
     Force,
+    Iterations,
     Model,
     Pages,
     Prepare,
@@ -98,15 +102,59 @@ def align(
         page_range=page_range,
         prune=prune,
     )
-    print(f"{summary}\nReview them in {out / 'report.html'}")
+    print(f"{summary}\nTo check them: heocr-tess review {shlex.quote(str(out))}")
     report_damage(summary.damaged, "The other pages were aligned.")
+
+
+def review(
+    lines: LinesFolder,
+    line: Annotated[
+        list[str] | None, Option(help="Open on the line with this id. Repeat it for more.")
+    ] = None,
+    sample: Annotated[
+        int | None, Option(min=10, help="Open on so many random lines, to measure the error rate.")
+    ] = None,
+    model: Annotated[
+        str | None, Option(help="Read with this model, and train from it.  [default: align's]")
+    ] = None,
+    name: Annotated[str, Option(help="For a model that is trained from the page.")] = "mybook",
+    out: Annotated[
+        Path | None, Option(help="The folder for those trainings.  [default: LINES-runs]")
+    ] = None,
+    iterations: Iterations = None,
+    port: Annotated[
+        int | None, Option(min=1, max=65535, help="[default: the last one, or any that is free]")
+    ] = None,
+    browser: Annotated[bool, Option(help="Open the page in your browser.")] = True,
+) -> None:
+    """Check and correct aligned lines in your browser. Every decision is saved at once."""
+    import webbrowser
+
+    from alignment.review.server import serve
+    from heocr_tess.review_training import PageTrainer
+
+    def announce(address: str) -> None:
+        print(
+            f"Review at {address}\nPress Ctrl-C where the review was started to end it.", flush=True
+        )
+        if browser:  # A browser in the terminal would not return until it is closed.
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+
+    trainer = PageTrainer.beside(lines, out, name, iterations)
+    for number in (signal.SIGINT, signal.SIGTERM):  # These are how a review ends, and no failure.
+        signal.signal(number, signal.default_int_handler)
+    options = given(lines=line, sample=sample, model=model, port=port)
+    if outcome := serve(lines, announce, trainer=trainer, **options):
+        print(f"\n{outcome}")
 
 
 def correct(
     lines: LinesFolder,
-    saved: Annotated[list[Path] | None, Argument(help="Files saved from report.html.")] = None,
+    saved: Annotated[
+        list[Path] | None, Argument(help="A colleague's corrections.jsonl, or folder of lines.")
+    ] = None,
 ) -> None:
-    """Apply a person's corrections to aligned lines."""
+    """Apply edits made by hand, and merge in a colleague's corrections of the same book."""
     from alignment.lines.store import apply_corrections
 
     print(apply_corrections(lines, saved or []))

@@ -96,5 +96,6 @@ def _usable(split: Split, checker: LineChecker, characters: set[str]) -> Split:
 
 
 def _terms(folder: str) -> dict[str, Any]:
-    """Return the title, origin and rights of the book that a LINES folder is from."""
-    return files.read_record(Path(folder, store.ABOUT)).get("source", {})
+    """Return what a LINES folder says of itself: its book's title and rights, and its bias."""
+    about = files.read_record(Path(folder, store.ABOUT))
+    return about.get("source", {}) | {"hard": about.get("summary", {}).get("hard") or None}

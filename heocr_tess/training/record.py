@@ -45,6 +45,7 @@ class LinesFolder(BaseModel):
 
     model_config = ConfigDict(extra="allow")
     digest: str
+    hard: int | None = None  # How many of its lines a person was offered for being hard to read.
 
 
 class SkippedLine(BaseModel):

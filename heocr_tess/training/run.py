@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
 
+from alignment.lines import corrections
 from alignment.transcription import find_texts
 from heocr_base import files, images, tesseract
 from heocr_base.errors import InputError, NoImprovementError
@@ -144,7 +145,7 @@ def _with_engine(run: Run) -> Run:
 
 def _stamp(run: Run, base: Path) -> str:
     """Return a fingerprint of the request and of its files' sizes and times."""
-    lines, kinds = run.lines, (*images.SUFFIXES, ".txt", ".xml")
+    lines, kinds = run.lines, (*images.SUFFIXES, ".txt", ".xml", corrections.FILE)
     folders = (*lines.train, *lines.select, *lines.test, *lines.realigned)
     stamps = [files.stamp(files.files_under(folder, kinds)) for folder in folders]
     stamps.append(files.stamp([base, *find_texts(lines.typeset)]))

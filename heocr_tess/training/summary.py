@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from alignment.lines.summary import bias_note
 from heocr_tess.scoring.metrics import Score
 from heocr_tess.training.record import IMPORTED, Comparison, RunRecord
 
@@ -85,7 +86,7 @@ def describe(record: RunRecord) -> str:
             for key in ("cer", "wer"):
                 before, after = getattr(scores.base, key), getattr(scores.model, key)
                 rows.append(f"  {MEASURES[key]:18}{before:6.2f}% -> {after:.2f}%")
-    return "\n".join(rows + _few_lines(record))
+    return "\n".join(rows + _caveats(record))
 
 
 def base_name(record: RunRecord) -> str:
@@ -120,7 +121,7 @@ def method(record: RunRecord) -> list[str]:
         f"The selection lines {_HELD_OUT[record.held_out_by]}. They were read by {reader}."
     )
     notes.append("No dictionary or language model helped.")
-    return notes + _few_lines(record)
+    return notes + _caveats(record)
 
 
 def label_origins(record: RunRecord) -> list[str]:
@@ -152,9 +153,11 @@ def _change(before: float, after: float) -> str:
     return f"{min(-percent, 99) if after else 100}% fewer errors than"
 
 
-def _few_lines(record: RunRecord) -> list[str]:
+def _caveats(record: RunRecord) -> list[str]:
     lines = (record.split.test if record.test else record.split.select).lines
-    return ["So few lines give only a rough measure."] * (lines < _FEW_LINES)
+    hard = sum(folder.hard or 0 for folder in record.inputs.lines.values())
+    rough = ["So few lines give only a rough measure."] * (lines < _FEW_LINES)
+    return rough + [bias_note(hard)] * bool(hard)
 
 
 def _reader(scorer: str) -> str:

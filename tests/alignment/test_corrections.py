@@ -6,10 +6,9 @@ import numpy as np
 from support import PARAGRAPHS, kept, records, shaped
 
 from alignment import align_book
-from alignment.lines import corrections
 from alignment.lines.corrections import Correction
 from alignment.lines.records import LineRecord
-from alignment.lines.store import apply_corrections
+from alignment.lines.store import apply_corrections, decided
 from heocr_base import files, images
 
 
@@ -30,25 +29,25 @@ def skewed(row, right=1400, ocr="שורה מן הספר"):
     )
 
 
-def outcome(folder, text, lines):
-    corrections.add(folder, [Correction(page="p", box=skewed(1).box, text=text, ocr=skewed(1).ocr)])
-    return [line.kept and line.text for line in corrections.applied(folder, lines, [skewed(1)])]
+def outcome(text, lines):
+    row = Correction(page="p", box=skewed(1).box, text=text, ocr=skewed(1).ocr)
+    return [line.kept and line.text for line in decided([row], lines, [skewed(1)])]
 
 
-def test_a_correction_leaves_the_neighbours_alone(tmp_path):
-    assert outcome(tmp_path, "חדש", list(map(skewed, range(3)))) == ["ישן", "חדש", "ישן"]
+def test_a_correction_leaves_the_neighbours_alone():
+    assert outcome("חדש", list(map(skewed, range(3)))) == ["ישן", "חדש", "ישן"]
 
 
-def test_a_line_cut_otherwise_gives_way_to_the_corrected_one(tmp_path):
-    assert outcome(tmp_path, "חדש", [skewed(1, right=1300)]) == [False, "חדש"]
+def test_a_line_cut_otherwise_gives_way_to_the_corrected_one():
+    assert outcome("חדש", [skewed(1, right=1300)]) == [False, "חדש"]
 
 
-def test_a_rejection_holds_when_the_line_is_cut_otherwise(tmp_path):
-    assert outcome(tmp_path, None, [skewed(1, right=1300)]) == [False]
+def test_a_rejection_holds_when_the_line_is_cut_otherwise():
+    assert outcome(None, [skewed(1, right=1300)]) == [False]
 
 
-def test_a_correction_does_not_land_on_another_pages_print(tmp_path):
-    assert outcome(tmp_path, "חדש", [replace(skewed(1), ocr="דבר אחר לגמרי")])[0] == "ישן"
+def test_a_correction_does_not_land_on_another_pages_print():
+    assert outcome("חדש", [replace(skewed(1), ocr="דבר אחר לגמרי")])[0] == "ישן"
 
 
 # As release 0.1.0 wrote them for the page below, with the boxes of its own line finder.
