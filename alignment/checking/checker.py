@@ -144,8 +144,12 @@ class Checker:
 
     def _text_lacks_vowels(self) -> bool:
         """Whether many lines whose labels are plain have ink below, and a vowel read in it."""
+
+        def vowels(text: str) -> int:  # A label in Yiddish has some, and yet counts as plain.
+            return sum(map(text.count, VOWELS))
+
         plain = [
-            not set(VOWELS).isdisjoint(page.lines[number].label)
+            vowels(page.lines[number].label) > vowels(page.labels[number])
             and marks.is_inked_below(page.comparison(number), page.ink(number))
             for page, number in self._sample()
             if not is_pointed(page.labels[number])

@@ -233,6 +233,31 @@ def test_a_reader_that_sees_few_vowels_keeps_no_plain_label_for_pointed_print(po
         align_book(pointed, strip_marks(POINTED), tmp_path, settings=AlignSettings(model="heb"))
 
 
+def test_accents_that_the_text_lacks_are_not_unlearnt(tmp_path):
+    lines = textwrap.wrap(accented(POINTED), 70)[:12]
+    page = np.pad(shaped(*lines, face="TaameyFrankCLM-Medium"), 60, constant_values=255)
+    files.write(tmp_path / "page.png", images.png(page))
+    with suppress(NothingMatches):
+        align_book(tmp_path / "page.png", with_marks(" ".join(lines), "vowels"), tmp_path / "out")
+    summary = Summary(**store.about(tmp_path / "out")["summary"])
+    assert summary.kept_letters < 0.1 * summary.placed_letters
+    assert "accents that the transcription lacks" in str(summary)
+
+
+@pytest.mark.parametrize("model", ["heocr_print", "heb"])
+def test_yiddish_keeps_its_marks(tmp_path, model):
+    lines = [
+        "דער זיידע האָט געלייענט אַ בוך ביים פֿענצטער",
+        "און די קינדער זענען געזעסן אַרום אים אויף דער באַנק",
+        "ער האָט זיי דערציילט פֿון אַ שטאָט וואָס איז ווייט",
+        "דאָרטן האָבן אַלע געהאַט ברויט און פֿיש אויף שבת",
+    ]
+    pages, text = page_of(tmp_path / "pages", lines), normalise(" ".join(lines))
+    align_book(pages, text, tmp_path / "out", settings=AlignSettings(model=model))
+    labels = " ".join(kept(tmp_path / "out"))
+    assert set(labels.split()) <= set(text.split()) and sum(map(labels.count, MARKS)) >= 6
+
+
 def test_real_accents_that_the_text_lacks_are_not_unlearnt(tmp_path):
     page = shared("shelf/psalms/psalms-test/110.jpg")
     text = with_marks(page.with_suffix(".ref.txt").read_text("utf-8"), "vowels")
