@@ -233,6 +233,15 @@ def test_ben_yehudas_note_marks_go_and_numbers_stay(tmp_path):
     )
 
 
+def test_ben_yehudas_html_loses_its_note_links_and_credit(tmp_path):
+    page = (
+        '<html><body><p>אחת<sup><a href="#fn:1" class="footnote">1</a></sup> שתים</p>'
+        '<ol><li><p>הערה <a href="#fnref:1" class="reversefootnote">&#160;&#8617;</a></p></li></ol>'
+        f"</body></html><hr />{CREDIT}"
+    )
+    assert read(tmp_path, page, "a.html") == "אחת שתים הערה"
+
+
 @pytest.mark.parametrize("ending", ["", CREDIT])
 def test_a_text_without_its_notes_keeps_every_digit(tmp_path, ending):
     assert read(tmp_path, f"1נולד בעיר2 {NUMBERS}\n{ending}") == f"1נולד בעיר2 {NUMBERS}"

@@ -115,6 +115,27 @@ def test_type_of_any_size_and_white_on_black_is_found():
     assert paper.error() < 1.5
 
 
+def test_notes_in_the_margin_do_not_join_the_bodys_lines():
+    paper = Paper(1300, 700)
+    for row in range(12):
+        paper.justified(330, 1220, 80 + 48 * row)
+    notes = {80 + 48 * 2: "ראשית הדפוס", 80 + 48 * 7: "מכירת האותיות"}
+    for y, note in notes.items():
+        paper.put(note, 270, y, 22)
+    texts = [line.text for line in paper.read()]
+    assert len(texts) == 14 and set(notes.values()) <= set(texts)
+
+
+def test_a_typewriters_aligned_spaces_are_no_gutters():
+    paper, lines = Paper(1300, 800), textwrap.wrap(" ".join(WORDS), 55)[:14]
+    for row, line in enumerate(lines):
+        for column, character in enumerate(line):
+            paper.put(
+                character, 1200 - 20 * column, 80 + 48 * row, 32, "ms", face="MiriamMonoCLM-Book"
+            )
+    assert [len(line.text) for line in paper.read()] == pytest.approx(list(map(len, lines)), abs=3)
+
+
 def test_a_caption_turned_on_its_page_follows_the_rest():
     paper, caption = Paper(), Paper(1000, 120)
     for row in range(15):

@@ -7,7 +7,7 @@ import pytest
 from rapidfuzz import fuzz
 from support import run, shaped, shared, trimmed
 
-from heocr_base import images, tesseract
+from heocr_base import files, images, tesseract
 from heocr_base.errors import InputError
 from heocr_read.document import text_of
 from heocr_read.model import Model
@@ -30,7 +30,17 @@ def weights(model):
     return np.concatenate([layer.weights.ravel() for layer in model.network.walk()])
 
 
-def test_a_float_model_is_written_back_byte_for_byte(tmp_path):
+def test_a_float_model_that_tesseract_wrote_is_written_back_byte_for_byte(tmp_path):
+    Model.load(STOCK).save(starter := tmp_path / "starter.traineddata")
+    files.write(tmp_path / "a.lstm", Model.load(starter).components[Component.NETWORK])
+    options = "--continue_from", tmp_path / "a.lstm", "--traineddata", starter, "--model_output"
+    run("lstmtraining", "--stop_training", *options, theirs := tmp_path / "theirs.traineddata")
+    Model.load(theirs).save(ours := tmp_path / "ours.traineddata")
+    assert ours.read_bytes() == theirs.read_bytes()
+    assert np.allclose(weights(Model.load(ours)), weights(Model.load(STOCK)), atol=1e-5)
+
+
+def test_so_is_tessdata_bests(tmp_path):
     best = shared("models/heb_best.traineddata")
     Model.load(best).save(tmp_path / "a.traineddata")
     assert (tmp_path / "a.traineddata").read_bytes() == best.read_bytes()

@@ -1,17 +1,22 @@
 """How fast a run learns, when it stops, and which checkpoint it keeps."""
 
+from contextlib import nullcontext
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from heocr_base import tesseract
+from heocr_tess.choices import Stage
 from heocr_tess.scoring.metrics import Score
 from heocr_tess.training import selection
+from heocr_tess.training.engines import lstmtraining
 from heocr_tess.training.engines.pytorch import engine, schedule
 from heocr_tess.training.engines.pytorch.schedule import Schedule, default_iterations
 from heocr_tess.training.engines.pytorch.scorer import Scorer
 from heocr_tess.training.job import Checkpoint, Job
 from heocr_tess.training.preparation import Lines, prepare
+from heocr_tess.training.run import Run, train
 from heocr_tess.training.settings import TrainSettings
 
 
@@ -51,6 +56,33 @@ def test_training_stops_after_five_checkpoints_with_no_gain(
     assert len(checkpoints) == 1 + last_step
     if early_stopping:  # Nor does a second call go on from there.
         assert engine.train(job) == checkpoints
+
+
+def test_the_engine_follows_the_schedule(aligned, tmp_path, monkeypatch):
+    steps = []
+    learner = nullcontext(lambda step, rate: steps.append((step, rate)))
+    monkeypatch.setattr(engine, "start_learner", lambda *_: learner)
+    monkeypatch.setattr(engine, "loader_for", lambda *_, batch: SimpleNamespace(batch=16))
+    settings = TrainSettings(iterations=1600, learning_rate=0.02)
+    job, _, _ = prepare(Lines([aligned]), tesseract.find_model("heb"), settings, tmp_path)
+    assert [point.iteration for point in engine.train(job)] == [0, 800, 1600]
+    numbers, rates = zip(*steps, strict=True)
+    assert numbers == tuple(range(100))
+    assert [rates[n] for n in (0, 9, 20, 60, 99)] == pytest.approx(
+        [0.002, 0.02, 0.02, 0.01, 0.00025]
+    )
+
+
+@pytest.mark.parametrize(("measure", "winner"), [("bcer", 1), ("cer", 2)])
+def test_select_by_decides_which_checkpoint_a_run_keeps(
+    aligned, tmp_path, monkeypatch, measure, winner
+):
+    points = [checkpoint("base", 0, 5, 5), checkpoint("a", 1, 1, 3), checkpoint("a", 2, 2, 2)]
+    monkeypatch.setattr(lstmtraining, "train", lambda job: points)
+    monkeypatch.setattr(lstmtraining, "score", lambda job, points: points)
+    settings = TrainSettings(engine="lstmtraining", select_by=measure)
+    record = train(Run("mine", tmp_path, Lines([aligned]), settings), Stage.SELECT)
+    assert record.chosen == points[winner] and record.selection.model == points[winner].score
 
 
 def checkpoint(arm, iteration, bcer, cer):

@@ -13,6 +13,7 @@ from heocr_tess.scoring import overlap
 from heocr_tess.scoring.bootstrap import paired_interval
 from heocr_tess.scoring.evaluate import comparable, evaluate
 from heocr_tess.scoring.metrics import Errors, Score, confusions
+from heocr_tess.scoring.table import as_table
 from truth_order import LETTERS, strip_marks
 
 BUNDLED, STOCK = map(tesseract.find_model, ("heocr_print", "heb"))
@@ -56,6 +57,19 @@ def test_eval_compares_models_and_warns_of_seen_text(book, text, tmp_path):
     assert ours["slices"]["plain"]["cer"] < 1 < stock["slices"]["plain"]["cer"]
     assert ours["against_first"]["book"] is None and ours["against_first"]["page"][0] < 0
     assert ours["seen_in_training"] > 50 and "also occurs in" in done.stderr
+
+
+def test_eval_counts_known_errors_and_says_so_in_words(tmp_path):
+    printed = "בעיר קטנה על שפת הנהר עמד בית"
+    for number, label in enumerate((printed, printed.replace("ט", "מ"), printed + "ו")):
+        files.write(tmp_path / f"page{number}-1.png", images.png(shaped(printed)))
+        files.write(tmp_path / f"page{number}-1.gt.txt", label)
+    evaluation = evaluate([tmp_path], ["eng", "heocr_print"])
+    found = evaluation["models"][1]["slices"]["all"]
+    assert (found["cer"], found["wer"]) == (100 * 2 / 88, 100 * 2 / 21)
+    table = as_table(evaluation)
+    for words in ("3 lines", "2.27%", "mem read as tet", "vav missed", "Better than eng"):
+        assert words in table
 
 
 def test_eval_agrees_with_the_yardstick():

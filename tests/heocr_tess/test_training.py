@@ -16,7 +16,7 @@ from heocr_read.model import Model
 from heocr_read.model.traineddata import Component
 from heocr_tess.choices import Stage
 from heocr_tess.scoring import overlap
-from heocr_tess.training import report, selection
+from heocr_tess.training import outputs, report, selection
 from heocr_tess.training.engines import lstmtraining
 from heocr_tess.training.job import START, Checkpoint
 from heocr_tess.training.lstmeval import EvaluationSet
@@ -222,6 +222,19 @@ def test_given_lines_are_selected_and_tested_on(aligned, tmp_path):
     card = (out / "MODEL_CARD.md").read_text("utf-8")
     assert card.count("were given for that purpose") == 2 and "whole book" not in card
     assert record.settings["select_by"] == "cer"
+
+
+def test_many_test_lines_are_read_in_process_as_tesseract_would(aligned, tmp_path, monkeypatch):
+    monkeypatch.setattr(outputs, "QUICK_LINES", 3)
+    for path in aligned.glob("page*"):
+        files.copy(path, tmp_path / ("test" if "page2" in path.name else "train") / path.name)
+    lines = Lines([tmp_path / "train"], test=[tmp_path / "test"])
+    run = Run("mine", tmp_path / "run", lines, TrainSettings(base="heb", iterations=480))
+    record = train(run)
+    samples = LineChecker(Model.load(run.model), tmp_path).read(lines.test)
+    (theirs,) = EvaluationSet(samples, tmp_path, "again").scores([run.model], run.model)
+    assert record.test_scored_by != "lstmeval" and record.test.model.cer < record.test.base.cer
+    assert record.test.model.cer == pytest.approx(theirs.cer, abs=1)  # Tesseract adds noise.
 
 
 def test_tesseract_confirms_on_a_sample_but_overrules_on_all_lines(aligned, tmp_path, monkeypatch):

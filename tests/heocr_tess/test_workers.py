@@ -72,6 +72,13 @@ def test_workers_make_the_step_that_one_process_would(loader, workers):
         assert (change - (now - was)).norm() < 0.01 * change.norm()
 
 
+def test_other_lines_make_another_step(loader, lines, tmp_path):
+    """The optimiser gives every step the same length, so only the direction tells them apart."""
+    others = LineLoader(MODEL, LineChecker(MODEL, tmp_path).read([lines])[8:16], None, 8, 0, seed=0)
+    for ours, theirs in zip(learnt(loader, 1), learnt(others, 1), strict=True):
+        assert (ours - theirs).norm() > 0.5 * ours.norm()
+
+
 def test_spawned_workers_learn_what_forked_ones_do(loader, monkeypatch):
     forked = learnt(loader, 2)
     monkeypatch.setattr(Machine, "start_method", "spawn")

@@ -4,6 +4,7 @@ import pytest
 from PIL import Image
 from support import cli, shared
 
+from heocr_base import files
 from heocr_base.errors import InputError, ServiceError
 from nli_fetch import Services, fetch_texts, fetch_wikisource
 from nli_fetch.wikisource import Index, delay_for, find_index
@@ -61,6 +62,19 @@ def test_a_corrected_text_is_never_replaced(dump, tmp_path):
     assert sorted(path.name for path in (tmp_path / "text").iterdir()) == ["m31.txt", "m7.txt"]
     fetch_texts(["31"], tmp_path)
     assert (tmp_path / "text/m7.txt").read_text() == "mine"
+
+
+def test_an_unpacked_dump_gives_the_pointed_text_and_finds_its_catalogue(tmp_path):
+    for name, content in {
+        "txt/p5/m9.txt": "שָׁלוֹם",
+        "txt_stripped/p5/m9.txt": "שלום",
+        "txt/p5/m10.txt": "אחר",
+        "pseudocatalogue.csv": "ID,path,source_edition\n9,/p5/m9,ורשה\n10,/p5/m10,",
+    }.items():
+        files.write(tmp_path / "dump" / name, content)
+    source = fetch_texts(["ורשה"], tmp_path, services=Services(dump=str(tmp_path / "dump")))
+    assert list(source.texts) == ["m9.txt"]
+    assert (tmp_path / "text/m9.txt").read_text("utf-8") == "שָׁלוֹם"
 
 
 @pytest.mark.parametrize(
