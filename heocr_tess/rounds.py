@@ -102,7 +102,7 @@ def train_in_rounds(run: Run, realign: Realign, count: int | None) -> tuple[RunR
         if best.is_short or not best.record.improved or rounds[-1].is_as_good_as(best):
             best = rounds[-1]
         if not count and rounds[-1].error > (1 - _FEWER_ERRORS) * last.error:
-            ending = f"Round {number} gained too little for another to pay."
+            ending = f"Round {number} gained little, so no further round was taken."
             break
     return adopt(run, best.run.folder, best.record), _account(rounds, best, ending)
 
@@ -123,7 +123,7 @@ def _account(rounds: Sequence[_Round], best: _Round, ending: str) -> str:
         share = _Labels.of(done.folders).share
         rows.append(
             f"Round {number}{', a short one,' * done.is_short} had labels for {share:.0%} of the "
-            "placed letters. Wrong characters in the selection lines: "
+            "transcribed text on the pages. Wrong characters in the lines held back: "
             f"{before:.2f}% -> {done.error:.2f}%."
         )
         before = done.error
