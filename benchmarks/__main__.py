@@ -22,6 +22,7 @@ SECTIONS = [
     "forgetting",
     "trainer",
     "full_size",
+    "longer_run",
     "many_lines",
     "wrong_labels",
 ]

@@ -16,7 +16,7 @@ TERMS = {
     "Label": "The text that a line's image is said to show. A model learns from the pairs.",
     "Wrong characters": "The characters that would have to be changed, added or removed to make "
     "the reading right, per hundred in the label. This is the character error rate, or CER. "
-    "At 1%, every second line of a book has a mistake.",
+    "At 1%, about every second line of a book has a mistake.",
     "Wrong words": "The same for whole words: the word error rate, or WER.",
     "Ignoring order": "Tesseract's own versions of the two, BCER and BWER, which only count how "
     "often each character or word occurs in a line. BCER counts a misread character twice.",
@@ -67,9 +67,9 @@ def headline(record: RunRecord) -> str:
     part = record.split.test if record.test else record.split.select
     before, after = scores.base.cer, scores.model.cer
     return (
-        f"{record.name} makes {_change(before, after)} {base}: it gets {after:.2f}% of the "
-        f"characters wrong, against {before:.2f}%, in {counted(part.lines, 'line')} that it did "
-        "not learn from."
+        f"The model {record.name} makes {_change(before, after)} {base}: it gets {after:.2f}% of "
+        f"the characters wrong, against {before:.2f}%, in {counted(part.lines, 'line')} that it "
+        "did not learn from."
     )
 
 
@@ -77,7 +77,7 @@ def describe(record: RunRecord) -> str:
     """Return the headline and the errors before and after training, for a terminal."""
     rows = [headline(record)]
     if record.improved:
-        title = "selection lines, which chose among its versions and so flatter it"
+        title = "selection lines, which were used to choose it and so flatter it"
         parts = [(record.split.select, title, _selection(record))]
         if record.test:
             parts.append((record.split.test, "test lines, which played no part in it", record.test))
@@ -156,7 +156,7 @@ def _change(before: float, after: float) -> str:
 def _caveats(record: RunRecord) -> list[str]:
     lines = (record.split.test if record.test else record.split.select).lines
     hard = sum(folder.hard or 0 for folder in record.inputs.lines.values())
-    rough = ["So few lines give only a rough measure."] * (lines < _FEW_LINES)
+    rough = ["With so few lines, these figures are only rough."] * (lines < _FEW_LINES)
     return rough + [bias_note(hard)] * bool(hard)
 
 

@@ -138,7 +138,7 @@ def record(tmp_path):
 )
 def test_the_headline_goes_by_the_test_lines_whatever_they_say(record, before, after, words):
     record.test = Comparison(base=Score(0, 0, before, 0), model=Score(0, 0, after, 0))
-    assert summary.headline(record).startswith(f"mine makes {words} ")
+    assert summary.headline(record).startswith(f"The model mine makes {words} ")
 
 
 def test_a_name_stays_text_in_the_card_and_a_perfect_score_can_be_drawn(record, tmp_path):

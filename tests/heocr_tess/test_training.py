@@ -65,7 +65,9 @@ def test_a_run_gives_a_working_model_and_an_honest_record(trained, book):
     out, engine, printed = trained
     record = json.loads((out / "run.json").read_text("utf-8"))
     assert record["improved"] and "flatter it" in printed
-    assert printed.startswith("mine makes ") and not re.search("CER|torch|iteration|arm", printed)
+    assert printed.startswith("The model mine makes ") and not re.search(
+        "CER|torch|iteration|arm", printed
+    )
     assert record["selection"]["model"]["bcer"] < record["selection"]["base"]["bcer"]
     assert record["chosen"]["score"]["bcer"] == min(
         c["score"]["bcer"] for c in record["checkpoints"]

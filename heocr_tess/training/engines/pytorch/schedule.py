@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from heocr_tess.training.job import Job
 
-# These are judgements. `make bench BENCH=full_size` sets the default length beside a longer one.
+# These are judgements. `make bench BENCH=longer_run` sets the default length beside a longer.
 _WARM_UP_STEPS = 10
 _PEAK_RATE = 0.045  # From a poor base, in a run of up to `_STEPS_AT_PEAK_RATE`.
 _STEPS_AT_PEAK_RATE = 250  # A longer run's rate is lower, by the fifth root of its length.
