@@ -10,7 +10,7 @@ from alignment.labelling import label_lines, unlabelled_lines
 from alignment.lines import adding, corrections, store
 from alignment.lines.cache import Cache, FoundPage, page_key
 from alignment.lines.locating import Locator
-from alignment.lines.records import Origin, read_lines
+from alignment.lines.records import LineRecord, Origin, read_lines
 from alignment.lines.stored_pages import stored_pages, under_stored_names
 from alignment.lines.summary import Summary
 from alignment.settings import AlignSettings
@@ -29,7 +29,7 @@ Places = str | PathLike[str] | Iterable[str | PathLike[str]]
 _VERSION = 5  # Of placing and checking: after a change there, a finished folder is aligned again.
 _GIVEN = "the text that was given"
 _MIN_WORDS_OF_A_TEXT = 8  # A shorter string on one line is taken for a path.
-_SURE_SCORE = 0.8  # A line that has it is in the text, even if it is not kept.
+_MIN_SCORE_OF_A_MATCH = 0.8  # A line that has it is in the text, even if it is not kept.
 
 
 class NothingMatches(InputError):
@@ -53,6 +53,8 @@ def align_book(
         text: Transcriptions or folders of them. A string may also be the text itself. With None,
             every line is stored with the model's reading, and only those that a person has
             corrected are kept.
+        out: The folder. Running again with the same inputs does nothing.
+        settings: By default, `AlignSettings()`.
         page_range: Only these pages, as in "1-20,35".
         prune: Remove the lines of other pages that are already in the folder. With no
             text, also remove the labels that came from an earlier one.
@@ -105,13 +107,8 @@ def align_book(
                 if text is None
                 else label_lines(found, works, cache, alphabet, settings)
             )
-            if text is not None and not any(
-                line.kept or line.score > _SURE_SCORE for line in lines
-            ):
-                raise NothingMatches(
-                    f"None of the {len(lines):,} lines found in {places[0]} is in "
-                    f"{texts[0] if texts else _GIVEN}. Check that the text is of this book."
-                )
+            if text is not None:
+                _refuse_another_books_text(lines, places[0], texts[0] if texts else _GIVEN)
             facts = {
                 "inputs": inputs,
                 "aligned_at": datetime.now(UTC),
@@ -133,6 +130,14 @@ def _refuse_to_lose_labels(folder: Path, scans: Sequence[PageImage]) -> None:
         raise InputError(
             f"{folder} has labels from a transcription, which aligning without one would remove. "
             "Give it with --text, or remove those labels with --prune."
+        )
+
+
+def _refuse_another_books_text(lines: Sequence[LineRecord], pages: Path, text: Path | str) -> None:
+    if not any(line.kept or line.score > _MIN_SCORE_OF_A_MATCH for line in lines):
+        raise NothingMatches(
+            f"None of the {len(lines):,} lines found in {pages} is in {text}. "
+            "Check that the text is of this book."
         )
 
 

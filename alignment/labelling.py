@@ -97,7 +97,7 @@ def _filtered(
             similarity=round(scores[1], 3),
             kept=True,
         )
-        if reason := filters.filtered(placement, line.ocr, *scores, height, settings):
+        if reason := filters.first_failed(placement, line.ocr, *scores, height, settings):
             detail = f"It reads {quoted(line.ocr)}, and the transcription has {quoted(label)}."
             line = line.dropped(Fault.of(reason, detail))
         records.append(line)

@@ -9,17 +9,19 @@ from charset_normalizer import from_bytes
 from heocr_base.errors import InputError
 from truth_order import strip_marks
 
-MAX_BYTES = 200_000_000
+MAX_BYTES = 200_000_000  # Far over any one work. Bounds memory.
 _ENCODINGS = ["utf_8", "utf_16", "cp1255"]
 
 
 def read_bytes(path: Path) -> bytes:
+    """Reads a file whole. Raises InputError if it is over MAX_BYTES."""
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is over the limit of {MAX_BYTES:,} bytes. Split it into works.")
     return path.read_bytes()
 
 
 def read_text(path: Path) -> str:
+    """Reads a text file in any accepted encoding. Raises InputError if it is in none."""
     return decode(read_bytes(path), path)
 
 
@@ -36,7 +38,7 @@ def decode(content: bytes, where: object) -> str:
 
 
 def refuse_visual_order(texts: Iterable[str], where: object) -> None:
-    """Final letters end Hebrew words, so in text stored backwards they begin them."""
+    """Raises InputError for text stored backwards, in which final letters begin the words."""
     sample = strip_marks(" ".join(text[:50_000] for text in texts))
     starts = len(regex.findall(r"(?<![א-ת])[ךםןףץ][א-ת]{2}", sample))
     if starts >= 3 and starts > 2 * len(regex.findall(r"[א-ת]{2}[ךםןףץ](?![א-ת])", sample)):

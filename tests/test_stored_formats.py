@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from alignment.lines import corrections, store
+from alignment.lines import corrections, deciding, store
 from alignment.lines.records import read_lines
 from alignment.lines.stored_pages import stored_pages
 from heocr_base import files
@@ -40,7 +40,9 @@ RUN = Path(__file__).with_name("stored_run.json")  # As release 0.1.0 wrote it.
 def test_lines_and_corrections(tmp_path):
     files.write(tmp_path / "lines.jsonl", LINE)
     files.write(tmp_path / "corrections.jsonl", CORRECTION)
-    (line,) = store.decided(corrections.read(tmp_path / "corrections.jsonl"), read_lines(tmp_path))
+    (line,), _ = deciding.decided(
+        corrections.read(tmp_path / "corrections.jsonl"), read_lines(tmp_path)
+    )
     assert (line.id, line.text, line.kept) == ("p-001", "שלום עולם!", True)
 
 

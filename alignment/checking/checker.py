@@ -1,22 +1,22 @@
-"""Checking a book: its marks are decided, its differences weighed, and then each line is judged."""
+"""The three passes over a book: deciding its marks, weighing mismatches, and judging each line."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TypeVar
 
-from alignment.checking import findings, limits, marks
+from alignment.checking import findings, marks, thresholds
 from alignment.checking.comparison import Span
-from alignment.checking.doubts import Doubt, find_doubts, reason_for
-from alignment.checking.explanations import explained
+from alignment.checking.explanations import explain
 from alignment.checking.findings import Findings, Verdict
 from alignment.checking.glyphs import Glyphs, is_split
 from alignment.checking.likelihoods import Likelihoods, Replacement
-from alignment.checking.limits import Limits
-from alignment.checking.marks import Decision, MarkPolicy, Tally
-from alignment.checking.page import OpenPage
+from alignment.checking.marks import Decision, MarkCounts, MarkPolicy
+from alignment.checking.mismatches import Mismatch, find_mismatches, reason_for
+from alignment.checking.page import LazyPage
 from alignment.checking.planting import Planter
 from alignment.checking.stretches import stretches
+from alignment.checking.thresholds import Thresholds
 from alignment.lines.cache import Cache, FoundLine, FoundPage
 from alignment.reasons import Fault, Reason
 from heocr_base.parallel import each
@@ -25,9 +25,9 @@ from truth_order import ACCENTS, MARKS, VOWELS, is_pointed, strip_marks, to_trut
 
 Result = TypeVar("Result")
 
-_SAMPLE_LINES = 400  # In which errors are planted, and from which glyphs are taken.
-_OFTEN_POINTED = 0.2  # Of the lines with plain labels.
-_SURE = 6.0  # Nats. Nine misreadings in ten weigh less.
+_SAMPLE_LINES = 400  # Errors are planted in these, and glyphs taken from them. Bounds memory.
+_MIN_POINTED_SHARE = 0.2  # If more plain labels have pointed print, the text lacks vowels.
+_MIN_MARGIN_NATS = 6.0  # Nine misreadings in ten weigh less.
 _MIN_ACCENTS = 3  # Read in one line. Fewer may be misread vowels.
 
 
@@ -56,56 +56,56 @@ class Checker:
         labelled = [index for index, of_page in enumerate(labels) if of_page]
         # Only these pages, from all through the book, stay in memory.
         self._sampled = {
-            index: OpenPage(pages[index], labels[index], cache)
+            index: LazyPage(pages[index], labels[index], cache)
             for index in labelled[:: 1 + self._count // _SAMPLE_LINES]
         }
         self._glyphs = Glyphs(
             (page.comparison(number), page.ink(number)) for page, number in self._sample()
         )
         self._marks = self._decide_marks()
-        self._doubts = list(self._each(self._weigh, "Checking"))
-        self._limits = Limits(
-            [doubt for page in self._doubts for line in page.values() for doubt in line],
+        self._mismatches = list(self._each(self._weigh, "Checking"))
+        self._thresholds = Thresholds(
+            [mismatch for page in self._mismatches for line in page.values() for mismatch in line],
             self._count,
             Planter([page.outputs(number) for page, number in self._sample()], self._likelihoods),
         )
         self._lacks_vowels = not exact_marks and self._text_lacks_vowels()
 
     def check(self) -> tuple[list[dict[int, Verdict]], Findings]:
-        """For each page the verdicts on its lines, by their places; and the book's findings."""
+        """Returns each page's verdicts, by the places of their lines, and the book's findings."""
         verdicts = list(self._each(self._judge, "Cutting"))
         return verdicts, self._findings([one for page in verdicts for one in page.values()])
 
-    def _open(self, index: int) -> OpenPage:
+    def _open(self, index: int) -> LazyPage:
         page = self._sampled.get(index)
-        return page or OpenPage(self._pages[index], self._labels[index], self._cache)
+        return page or LazyPage(self._pages[index], self._labels[index], self._cache)
 
     def _each(self, work: Callable[[int], Result], title: str) -> Iterator[Result]:
         return each(work, range(len(self._pages)), title, "page")
 
-    def _sample(self) -> Iterator[tuple[OpenPage, int]]:
+    def _sample(self) -> Iterator[tuple[LazyPage, int]]:
         return ((page, number) for page in self._sampled.values() for number in page.labels)
 
     def _decide_marks(self) -> MarkPolicy:
         """Decides on each class of marks, and takes those that are not printed off the labels."""
 
-        def count(index: int) -> tuple[Tally, set[int]]:
-            page, tally, bare = self._open(index), Tally(), set()
+        def count(index: int) -> tuple[MarkCounts, set[int]]:
+            page, counts, bare = self._open(index), MarkCounts(), set()
             for number, label in page.labels.items():
                 if self._exact_marks or strip_marks(label) == label:
                     continue
                 if marks.is_bare(page.comparison(number), partial(page.ink, number)):
-                    tally.bare.update(label)
+                    counts.bare.update(label)
                     bare.add(number)
                 else:
-                    tally.add(page.comparison(number))
-            return tally, bare
+                    counts.add(page.comparison(number))
+            return counts, bare
 
-        tally, bare_lines = Tally(), []
+        counts, bare_lines = MarkCounts(), []
         for of_page, bare in self._each(count, "Counting marks"):
-            tally.update(of_page)
+            counts.update(of_page)
             bare_lines.append(bare)
-        policy = MarkPolicy(tally, self._glyphs, self._likelihoods.can_write)
+        policy = MarkPolicy(counts, self._glyphs, self._likelihoods.can_write)
         self._labels = [
             {n: policy.as_printed(label, bare=n in bare) for n, label in labels.items()}
             for labels, bare in zip(self._labels, bare_lines, strict=True)
@@ -114,30 +114,36 @@ class Checker:
             page.relabel(self._labels[index])
         return policy
 
-    def _weigh(self, index: int) -> dict[int, list[Doubt]]:
-        """The doubts of the page's lines that have any."""
+    def _weigh(self, index: int) -> dict[int, list[Mismatch]]:
+        """Finds and weighs the mismatches of a page's lines, by their places."""
         page, unknown = self._open(index), self._marks.marks(Decision.UNKNOWN)
         disputed = [n for n, label in page.labels.items() if _is_disputed(label, page.lines[n])]
         outputs = list(map(page.outputs, disputed))
         found = dict(
-            zip(disputed, find_doubts(outputs, self._likelihoods, self._marks.unseen), strict=True)
+            zip(
+                disputed,
+                find_mismatches(outputs, self._likelihoods, self._marks.unseen),
+                strict=True,
+            )
         )
-        for number, doubts in found.items():
+        for number, mismatches in found.items():
             if self._exact_marks:
-                doubts[:] = (doubt for doubt in doubts if doubt.reason != Reason.MARKS)
-            for doubt in doubts:
-                if doubt.typed in unknown:
-                    doubt.weight = math.inf
-                elif math.isfinite(doubt.weight) and _is_one_glyph(doubt):
-                    doubt.unlikeness = self._unlikeness(page, number, doubt)
+                mismatches[:] = (
+                    mismatch for mismatch in mismatches if mismatch.reason != Reason.MARKS
+                )
+            for mismatch in mismatches:
+                if mismatch.typed in unknown:
+                    mismatch.weight = math.inf
+                elif math.isfinite(mismatch.weight) and _is_one_glyph(mismatch):
+                    mismatch.glyph_score = self._glyph_score(page, number, mismatch)
         return found
 
-    def _unlikeness(self, page: OpenPage, number: int, doubt: Doubt) -> float | None:
-        """The least of any character read. Of two, one may be real and the other misread."""
-        positions = page.comparison(number).positions[slice(*doubt.span[2:])]
+    def _glyph_score(self, page: LazyPage, number: int, mismatch: Mismatch) -> float | None:
+        """The lowest `Glyphs.glyph_score` of the characters read, since one of two may be real."""
+        positions = page.comparison(number).positions[slice(*mismatch.span[2:])]
         found = [
-            self._glyphs.unlikeness(page.ink(number).patch(position), doubt.typed, read)
-            for position, read in zip(positions.tolist(), doubt.read, strict=True)
+            self._glyphs.glyph_score(page.ink(number).patch(position), mismatch.typed, read)
+            for position, read in zip(positions.tolist(), mismatch.read, strict=True)
         ]
         known = [one for one in found if one is not None]
         return min(known) if len(known) == len(found) else None
@@ -154,26 +160,26 @@ class Checker:
             for page, number in self._sample()
             if not is_pointed(page.labels[number])
         ]
-        return sum(plain) > max(2, _OFTEN_POINTED * len(plain))
+        return sum(plain) > max(2, _MIN_POINTED_SHARE * len(plain))
 
     def _judge(self, index: int) -> dict[int, Verdict]:
         page = self._open(index)
         return {
-            number: self._verdict(page, number, self._doubts[index].get(number, []))
+            number: self._verdict(page, number, self._mismatches[index].get(number, []))
             for number in page.labels
         }
 
-    def _verdict(self, page: OpenPage, number: int, doubts: Sequence[Doubt]) -> Verdict:
+    def _verdict(self, page: LazyPage, number: int, mismatches: Sequence[Mismatch]) -> Verdict:
         label = page.labels[number]
         if not self._exact_marks and (fault := self._class_missing(page, number)):
             return Verdict(label, fault)
-        errors = [doubt for doubt in doubts if not self._limits.passes(doubt)]
+        errors = [mismatch for mismatch in mismatches if not self._thresholds.passes(mismatch)]
         if not (errors := errors + list(self._shared_errors(page, number))):
             return Verdict(label)
         line = page.comparison(number)
-        return Verdict(label, explained(line, errors), stretches(line, errors, page.ink(number)))
+        return Verdict(label, explain(line, errors), stretches(line, errors, page.ink(number)))
 
-    def _class_missing(self, page: OpenPage, number: int) -> Fault | None:
+    def _class_missing(self, page: LazyPage, number: int) -> Fault | None:
         """The fault of a line whose label lacks a whole class of the marks that are printed.
 
         It gives no stretches, since a word in which none was read is no likelier to lack them.
@@ -187,46 +193,58 @@ class Checker:
         is_missing = not accents[0] and accents[1] >= _MIN_ACCENTS
         return findings.ONLY_PRINT_HAS_ACCENTS if is_missing else None
 
-    def _shared_errors(self, page: OpenPage, number: int) -> Iterator[Doubt]:
+    def _shared_errors(self, page: LazyPage, number: int) -> Iterator[Mismatch]:
         """Places where the typist's habit may be, though the reading agrees with the label.
 
         A text that was corrected from OCR keeps the very errors that a recogniser makes.
         """
-        for typed, printed in self._limits.typists_habits:
+        for typed, printed in self._thresholds.typists_habits:
             line = page.comparison(number)
             for place, read in line.agreed.items():
                 if line.label.bases[place] == typed:
                     span = Span(place, place + 1, read, read + 1)
-                    doubt = Doubt(reason_for(typed, printed), typed, printed, span, -math.inf)
-                    if not self._is_as_typed(page, number, doubt):
-                        yield doubt
+                    mismatch = Mismatch(reason_for(typed, printed), typed, printed, span, -math.inf)
+                    if not self._is_as_typed(page, number, mismatch):
+                        yield mismatch
 
-    def _is_as_typed(self, page: OpenPage, number: int, doubt: Doubt) -> bool:
-        """By the book's own glyphs if they can tell, and otherwise by the network's margin."""
-        unlikeness = self._unlikeness(page, number, doubt)
-        if unlikeness is not None and not limits.LIKE <= unlikeness < limits.UNLIKE:
-            return unlikeness >= limits.LIKE
-        other = Replacement(page.outputs(number), *doubt.span[2:], doubt.read)
-        return self._likelihoods.against([other])[0] > _SURE
+    def _is_as_typed(self, page: LazyPage, number: int, mismatch: Mismatch) -> bool:
+        """Whether the print has the label's character: by its glyph, or else by the network."""
+        glyph_score = self._glyph_score(page, number, mismatch)
+        if (
+            glyph_score is not None
+            and not thresholds.LOOKS_AS_READ <= glyph_score < thresholds.LOOKS_AS_TYPED
+        ):
+            return glyph_score >= thresholds.LOOKS_AS_READ
+        other = Replacement(page.outputs(number), *mismatch.span[2:], mismatch.read)
+        return self._likelihoods.log_ratios([other])[0] > _MIN_MARGIN_NATS
 
     def _findings(self, verdicts: Sequence[Verdict]) -> Findings:
-        doubts = [doubt for page in self._doubts for line in page.values() for doubt in line]
-        unchecked = {character for doubt in doubts if doubt.unchecked for character in doubt.typed}
+        mismatches = [
+            mismatch for page in self._mismatches for line in page.values() for mismatch in line
+        ]
+        unchecked = {
+            character
+            for mismatch in mismatches
+            if mismatch.unchecked
+            for character in mismatch.typed
+        }
         unwritable = {c for c in unchecked - set(MARKS) if not self._likelihoods.can_write(c)}
-        notes = [*self._marks.notes(), *findings.notes(verdicts, self._limits, unwritable)]
+        notes = [*self._marks.notes(), *findings.notes(verdicts, self._thresholds, unwritable)]
         if self._exact_marks:
             notes.append("The transcription's marks were taken as exact, and were not checked.")
         is_all_checked = self._likelihoods.has_outputs and not (unchecked or self._exact_marks)
         return Findings(
             other_edition=findings.is_other_edition(verdicts),
-            label_error=findings.label_error(verdicts, self._limits) if is_all_checked else None,
+            label_error=findings.label_error(verdicts, self._thresholds)
+            if is_all_checked
+            else None,
             notes=notes,
             unchecked=bool(unchecked),
         )
 
 
-def _is_one_glyph(doubt: Doubt) -> bool:
-    return doubt.is_swap or (is_split(doubt.span) and not doubt.is_attached)
+def _is_one_glyph(mismatch: Mismatch) -> bool:
+    return mismatch.is_swap or (is_split(mismatch.span) and not mismatch.is_attached)
 
 
 def _is_disputed(label: str, line: FoundLine) -> bool:

@@ -1,22 +1,22 @@
-"""A line's errors in words."""
+"""Explains to a person why a line was dropped."""
 
 from collections.abc import Sequence
 
 from alignment.checking.comparison import Comparison
-from alignment.checking.doubts import Doubt
+from alignment.checking.mismatches import Mismatch
 from alignment.reasons import Fault, Reason, name_of, quoted
 
-_MOST_NAMED = 3
+_MAX_NAMED = 3  # Errors, so that the explanation stays short.
 
 
-def explained(line: Comparison, errors: Sequence[Doubt]) -> Fault:
-    """The gravest error gives the reason, and the first few are named."""
+def explain(line: Comparison, errors: Sequence[Mismatch]) -> Fault:
+    """Returns the reason of the heaviest error, with a sentence on each of the first few."""
     gravest = sorted(errors, key=lambda error: (error.is_attached, -error.weight))
-    details = dict.fromkeys(_detail(line, error) for error in gravest[: 2 * _MOST_NAMED])
-    return Fault.of(gravest[0].reason, " ".join([*details][:_MOST_NAMED]))
+    details = dict.fromkeys(_detail(line, error) for error in gravest[: 2 * _MAX_NAMED])
+    return Fault.of(gravest[0].reason, " ".join([*details][:_MAX_NAMED]))
 
 
-def _detail(line: Comparison, error: Doubt) -> str:
+def _detail(line: Comparison, error: Mismatch) -> str:
     start, end, read_start, read_end = error.span
     typed = line.label.words_around(start, end)
     read = line.reading.words_around(read_start, read_end)
@@ -50,13 +50,13 @@ def _is_whole(line: Comparison, start: int, end: int) -> bool:
     return line.label.is_break(start) and line.label.is_break(end)
 
 
-def _word_beside(line: Comparison, error: Doubt) -> str:
+def _word_beside(line: Comparison, error: Mismatch) -> str:
     """The label's word to which the print adds something."""
     start = error.span.start - (not line.reading.is_break(error.span.read_start))
     return line.label.words_around(max(0, start), min(start + 1, len(line.label)))
 
 
-def _read_beside(line: Comparison, error: Doubt) -> str:
+def _read_beside(line: Comparison, error: Mismatch) -> str:
     """The printed word to which the label adds something."""
     start = error.span.read_start - (not line.label.is_break(error.span.start))
     return line.reading.words_around(max(0, start), min(start + 1, len(line.reading)))

@@ -1,8 +1,8 @@
-"""The book's own letters, as evidence that owes nothing to the recogniser.
+"""Nearest-neighbour comparison of the book's own glyphs, which is independent of the recogniser.
 
-A typeface's habit and a typist's give the same counts: one letter read for another, again and
-again. They differ in the image. Under a typist's error lies a letter like the book's others of the
-kind that was read; under a misreading lies one that is unlike them.
+A letter that the model keeps misreading and one that the typist keeps mistyping give the same
+counts. The image tells them apart: where the typist erred, the glyph resembles the book's other
+instances of the letter that was read, and where the model erred it does not.
 """
 
 from collections import defaultdict
@@ -18,22 +18,23 @@ from alignment.checking.comparison import Comparison, Span
 from alignment.checking.ink import PATCH_WIDTH, Ink
 from truth_order import LETTERS
 
-_MAX_EXAMPLES = 48
+_MAX_EXAMPLES = 48  # Of each character. Bounds time, which grows with its square.
 _MIN_EXAMPLES = 8  # Of the character that was read, to know how much its instances vary.
-_NEAREST = 2
-_APART = 2.5  # Standard deviations by which two characters must differ to be told apart.
-_TRIED = 10  # Instances on which that is measured.
+_NEIGHBOURS = 2
+_MIN_SEPARATION = 2.5  # Standard deviations by which two characters must differ to be told apart.
+_SEPARATION_SAMPLE = 10  # Instances on which that is measured.
 # The part of a patch that is compared, and how far it may be shifted to fit, in pixels.
 _ROWS, _WIDTH, _SHIFT_X, _SHIFT_Y = slice(7, 43), 24, 6, 1
 _SHIFTS = (2 * _SHIFT_X + 1) * (2 * _SHIFT_Y + 1)
-_FOCUS = np.exp(-0.5 * ((np.arange(_WIDTH) - _WIDTH / 2 + 1) / 5) ** 2).astype(np.float32)
+_TAPER = np.exp(-0.5 * ((np.arange(_WIDTH) - _WIDTH / 2 + 1) / 5) ** 2).astype(np.float32)
 _WIDE_LETTERS = set(LETTERS) - set("גוזיןנ")
-_MIN_MARKED, _MAX_MARK_TESTS = 4, 6
+_MIN_MARKED = 4  # Instances of a letter with a mark, and as many without, to compare their ink.
+_MAX_MARK_TESTS = 6  # Such comparisons for each class of marks. Bounds time.
 _MARK_DARKNESS = 0.3  # What a printed mark adds to its letter's mean image, at the least.
 
 
 class Instance(NamedTuple):
-    """One printed character, by the label's word for it."""
+    """One printed glyph, filed under the character that the label has for it."""
 
     ink: Ink
     position: int
@@ -62,19 +63,19 @@ class Glyphs:
                 instance = Instance(ink, position, frozenset(), agreed=False)
                 self._instances[line.label.bases[span.start]].append(instance)
 
-    def unlikeness(self, patch: np.ndarray, typed: str, read: str) -> float | None:
-        """How much more the glyph resembles the book's `typed` than the book's `read` do.
+    def glyph_score(self, patch: np.ndarray, typed: str, read: str) -> float | None:
+        """Returns a z-score of how much nearer the glyph is to the book's `typed` than to `read`.
 
-        It is in standard deviations of the latter, so a misprint of `read` has about 0. None if
-        the book has too few of either, or if they are too alike for a likeness to mean anything.
+        The scale is that of the book's instances of `read`, so one of them scores about 0. None if
+        the book has too few of either character, or if the two are too alike to tell apart.
         """
         test = self._test(typed, read)
         if not test:
             return None
         deviations = test.deviations(patch)
-        return deviations if deviations > _APART or test.tells_apart else None
+        return deviations if deviations > _MIN_SEPARATION or test.tells_apart else None
 
-    def show(self, marks: str) -> bool | None:
+    def marks_are_inked(self, marks: str) -> bool | None:
         """Whether letters that the text gives these marks have more ink than the same without.
 
         None if the sample has too few letters of both sorts, or if they disagree.
@@ -88,11 +89,15 @@ class Glyphs:
     def _new_test(self, typed: str, read: str) -> "_PairTest | None":
         ours, theirs = self._examples(typed, False), self._examples(read, True)
         agreed = [one for one in self._instances.get(typed, []) if one.agreed]
-        return _PairTest(ours, theirs, _spread(agreed, _TRIED)) if ours and theirs else None
+        return (
+            _PairTest(ours, theirs, _subsample(agreed, _SEPARATION_SAMPLE))
+            if ours and theirs
+            else None
+        )
 
     def _new_examples(self, character: str, only_agreed: bool) -> "_Examples | None":
         found = [one for one in self._instances.get(character, []) if one.agreed or not only_agreed]
-        fewest = _MIN_EXAMPLES if only_agreed else _NEAREST + 1
+        fewest = _MIN_EXAMPLES if only_agreed else _NEIGHBOURS + 1
         return _Examples(found) if len(found) >= fewest else None
 
     def _contrasts(self, marks: set[str]) -> Iterator[tuple[list[Instance], list[Instance]]]:
@@ -104,7 +109,7 @@ class Glyphs:
             for pointing, marked in groups.items():
                 plain = groups.get(pointing - marks, [])
                 if pointing & marks and min(len(marked), len(plain)) >= _MIN_MARKED:
-                    yield _spread(marked), _spread(plain)
+                    yield _subsample(marked), _subsample(plain)
 
 
 def is_split(span: Span) -> bool:
@@ -116,12 +121,12 @@ class _Examples:
     """Some instances of one character, ready to be compared."""
 
     def __init__(self, instances: Sequence[Instance]) -> None:
-        self._patches = [instance.patch for instance in _spread(instances)]
-        self._centred = np.array([_views(patch)[_SHIFTS // 2] for patch in self._patches])
+        self._patches = [instance.patch for instance in _subsample(instances)]
+        self._centred = np.array([_shifted_windows(patch)[_SHIFTS // 2] for patch in self._patches])
 
     @cached_property
     def views(self) -> np.ndarray:
-        return np.array(list(map(_views, self._patches)))
+        return np.array(list(map(_shifted_windows, self._patches)))
 
     @cached_property
     def own_distances(self) -> np.ndarray:
@@ -133,7 +138,7 @@ class _Examples:
         squares = np.einsum("ij,ij->i", rows, rows)[:, None] - 2 * (rows @ examples.T)
         squares = squares.reshape(len(views), _SHIFTS, -1).min(axis=1) + (examples**2).sum(axis=1)
         squares[squares < 1e-3] = np.inf
-        nearest = np.sort(squares)[:, :_NEAREST]
+        nearest = np.sort(squares)[:, :_NEIGHBOURS]
         # Clean type can give the very same image again, and then there is no other.
         return np.where(np.isinf(nearest), 0, nearest).mean(axis=1) + 0.1
 
@@ -154,25 +159,26 @@ class _PairTest:
 
     @cached_property
     def tells_apart(self) -> bool:
-        """Taken to be so for a character that is nearly always misread."""
+        """Whether known instances score clearly high. True if too few were read right to tell."""
         found = [self.deviations(instance.patch) for instance in self._sure]
-        return len(found) <= _NEAREST or bool(np.median(found) > _APART)
+        return len(found) <= _NEIGHBOURS or bool(np.median(found) > _MIN_SEPARATION)
 
     def deviations(self, patch: np.ndarray) -> float:
-        views = _views(patch)[None]
+        views = _shifted_windows(patch)[None]
         (leaning,) = np.log(self._read.distances(views) / self._typed.distances(views))
         return float((leaning - self._mean) / self._deviation)
 
 
-def _views(patch: np.ndarray) -> np.ndarray:
+def _shifted_windows(patch: np.ndarray) -> np.ndarray:
     """The patch's middle at each shift, as rows, with the neighbouring letters faded."""
     margin = (PATCH_WIDTH - _WIDTH) // 2 - _SHIFT_X
     area = patch[_ROWS.start - _SHIFT_Y : _ROWS.stop + _SHIFT_Y, margin:-margin]
     views = sliding_window_view(cv2.GaussianBlur(area, (3, 3), 0), (len(patch[_ROWS]), _WIDTH))
-    return (views[:, :, ::2] * _FOCUS).reshape(_SHIFTS, -1)
+    return (views[:, :, ::2] * _TAPER).reshape(_SHIFTS, -1)
 
 
-def _spread(instances: Sequence[Instance], most: int = _MAX_EXAMPLES) -> list[Instance]:
+def _subsample(instances: Sequence[Instance], most: int = _MAX_EXAMPLES) -> list[Instance]:
+    """At most so many of the instances, evenly spaced through the book."""
     return list(instances[:: max(1, -(-len(instances) // most))])
 
 

@@ -1,4 +1,4 @@
-"""What a line's image shows, whatever the recogniser made of it."""
+"""Measurements of the ink in a line's image, which are independent of the recogniser."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -12,12 +12,13 @@ from heocr_read.recognition.words import ink_gaps
 
 # All sizes are in pixels of a crop that is CROP_HEIGHT high, in which a letter is about 20 high.
 PATCH_WIDTH = 48
-_UNDER_THE_LETTERS = slice(37, 44)
+_UNDER_THE_LETTERS = slice(37, 44)  # The rows of the vowels. The baseline is at about row 33.
 _VOWEL_REACH = 7  # To either side of where its letter was read.
-_LATE = 7  # The network gives a character at its middle, or up to this far after its right edge.
+_MAX_LAG = 7  # The network gives a character at its middle, or up to this far after its right edge.
 _MARGIN = 7  # Of paper at a cut end, as the line finder leaves at a line's own ends.
-_NARROWEST_SPACE = 3
-_CLEARLY_WIDEST = 0.7  # The most that the next widest gap between two words may be of the widest.
+_NARROWEST_SPACE = 3  # A narrower gap is taken to lie between the letters of one word.
+_INK = 0.35 * 255  # The darkness from which a pixel under a letter counts as a vowel's.
+_MAX_SECOND_GAP = 0.7  # The most that the next widest gap between two words may be of the widest.
 
 
 class Ink:
@@ -51,7 +52,7 @@ class Ink:
         under = self._darkness[_UNDER_THE_LETTERS].max(axis=0, keepdims=True)
         near = cv2.dilate(under, np.ones((1, 2 * _VOWEL_REACH + 1), np.uint8))[0]
         columns = np.rint(np.multiply(positions, self._scale)).astype(int) + PATCH_WIDTH
-        return float(np.mean(near[columns] > 0.35 * 255))
+        return float(np.mean(near[columns] > _INK))
 
     def cuts_between(self, left: int, right: int) -> tuple[int, int] | None:
         """Where the word on the left ends and the word on the right starts, with their margins.
@@ -60,10 +61,10 @@ class Ink:
         no gap between them is clearly the space.
         """
         starts, ends = self._gaps
-        low, high = left * self._scale - _LATE, right * self._scale
-        widths = np.where((ends > low + _LATE / 2) & (starts < high), ends - starts, 0)
+        low, high = left * self._scale - _MAX_LAG, right * self._scale
+        widths = np.where((ends > low + _MAX_LAG / 2) & (starts < high), ends - starts, 0)
         runner_up, widest = np.sort(np.append(widths, [0, 0]))[-2:]
-        if widest < _NARROWEST_SPACE or runner_up > _CLEARLY_WIDEST * widest:
+        if widest < _NARROWEST_SPACE or runner_up > _MAX_SECOND_GAP * widest:
             return None
         gap = widths.argmax()
         # Marks and the tops of lameds reach into the gap, so only its longest clear part is cut.

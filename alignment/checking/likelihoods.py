@@ -1,4 +1,4 @@
-"""How strongly the network's outputs speak against a version of a line, in nats."""
+"""Log-likelihood ratios between a reading and other versions of its line, in nats, by CTC."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -17,8 +17,8 @@ from truth_order import MARKS
 
 _CONTEXT = 2  # Characters on each side of a difference that are weighed with it.
 _BLANK = 0
-_AT_ONCE = 400  # Replacements, to bound memory.
-_LEAST = 1e-7  # The cache keeps no smaller probability.
+_BATCH = 400  # Replacements, to bound memory.
+_MIN_PROBABILITY = 1e-7  # The cache keeps no smaller probability.
 
 
 class Outputs:
@@ -74,16 +74,19 @@ class Likelihoods:
         return not self.has_outputs or self._writable.issuperset(characters)
 
     def can_weigh(self, characters: str) -> bool:
+        """Whether the network's outputs are cached, and cover these characters."""
         return self.has_outputs and self.can_write(characters)
 
-    def against(self, replacements: Sequence[Replacement]) -> list[float]:
-        """For each, how much likelier the reading is. All must pass `can_weigh`."""
-        return [weight for some in chunks(replacements, _AT_ONCE) for weight in self._against(some)]
+    def log_ratios(self, replacements: Sequence[Replacement]) -> list[float]:
+        """Returns log P(reading) − log P(replacement) for each. All must pass `can_weigh`."""
+        return [
+            weight for some in chunks(replacements, _BATCH) for weight in self._log_ratios(some)
+        ]
 
-    def against_attached(
+    def attached_log_ratios(
         self, outputs: Outputs, changes: Sequence[tuple[str, str, int, int]]
     ) -> list[float]:
-        """As `against`, for marks and spaces.
+        """As `log_ratios`, for marks and spaces.
 
         A change has what is typed, what was read instead, and the start and end of the characters
         of the reading that they are attached to. Either of the first two may be nothing.
@@ -96,21 +99,21 @@ class Likelihoods:
         return weights
 
     def _log_odds(self, window: np.ndarray, character: str) -> float:
-        """Of the character's being at any of these steps."""
+        """The log-odds that the character is at any of these steps."""
         own, totals = window[:, self._attached[character]].tolist(), window.sum(axis=1, dtype=float)
         absent = math.prod(
             1 - part / total for part, total in zip(own, totals.tolist(), strict=True)
         )
-        return math.log((1 - absent + _LEAST) / (absent + _LEAST))
+        return math.log((1 - absent + _MIN_PROBABILITY) / (absent + _MIN_PROBABILITY))
 
-    def _against(self, replacements: Sequence[Replacement]) -> list[float]:
+    def _log_ratios(self, replacements: Sequence[Replacement]) -> list[float]:
         windows, labels = [], []
         for outputs, start, end, text in replacements:
             read, steps = outputs.line.reading.bases, outputs.steps
             first, last = max(0, start - _CONTEXT), min(len(read), end + _CONTEXT)
             low = (steps[first] + steps[first + 1] + 1) // 2 if first else 0
             high = (steps[last] + steps[last + 1] + 1) // 2 if last < len(read) else steps[-1]
-            windows += [outputs.probabilities(low, high) @ self._folding + _LEAST] * 2
+            windows += [outputs.probabilities(low, high) @ self._folding + _MIN_PROBABILITY] * 2
             for version in (read[first:last], read[first:start] + text + read[end:last]):
                 labels.append([self._columns[each] for each in version if each in self._columns])
         totals = log_likelihoods(windows, labels, _BLANK)

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from alignment.checking.comparison import Comparison
-from alignment.checking.doubts import marks_of
 from alignment.checking.glyphs import Glyphs
 from alignment.checking.ink import Ink
+from alignment.checking.mismatches import marks_of
 from alignment.reasons import name_of
 from truth_order import (
     DAGESH,
@@ -37,11 +37,13 @@ CLASS_OF = {mark: name for name, marks in CLASSES.items() for mark in marks}
 
 # Shares of the text's marks that are read on their own letters. Plain print gives only strays.
 _STRAY, _SOME, _MOST = 0.02, 0.15, 0.5
-_ENOUGH = 20  # Marks of a class, to decide anything about it from their not being read.
+_MIN_MARKS = 20  # Marks of a class, to decide anything about it from their not being read.
 _VOWELS_BELOW = set(VOWELS) - {HOLAM}
-_MIN_VOWELS_IN_LINE = 5
+_MIN_VOWELS_IN_LINE = 5  # To judge by their ink whether a line is printed without them.
 _DESCENDERS = "ךןףץקע"
-_BARE = 0.22  # Of a line's letters with ink below. Pointed print has about 0.6, and plain 0.05.
+_MAX_INKED_IF_PLAIN = (
+    0.22  # Of a line's letters with ink below. Pointed print has about 0.6, and plain 0.05.
+)
 
 
 class Decision(StrEnum):
@@ -54,7 +56,7 @@ class Decision(StrEnum):
 
 
 @dataclass
-class Tally:
+class MarkCounts:
     """The text's marks, and how many of them were read on their own letters."""
 
     typed: Counter[str] = field(default_factory=Counter)
@@ -67,7 +69,7 @@ class Tally:
                 self.typed.update(typed)
                 self.seen.update(typed.intersection(line.reading.attached[read]))
 
-    def update(self, other: "Tally") -> None:
+    def update(self, other: "MarkCounts") -> None:
         for name, counts in vars(other).items():
             getattr(self, name).update(counts)
 
@@ -83,7 +85,9 @@ def is_bare(line: Comparison, ink: Callable[[], Ink]) -> bool:
         and not _VOWELS_BELOW.isdisjoint(line.label.attached[place])
     ]
     enough = len(vowelled) >= _MIN_VOWELS_IN_LINE
-    return enough and ink().share_inked_below(line.positions[vowelled].tolist()) < _BARE
+    return (
+        enough and ink().share_inked_below(line.positions[vowelled].tolist()) < _MAX_INKED_IF_PLAIN
+    )
 
 
 def is_inked_below(line: Comparison, ink: Ink) -> bool:
@@ -93,24 +97,35 @@ def is_inked_below(line: Comparison, ink: Ink) -> bool:
         for read, base in enumerate(line.reading.bases)
         if base.isalpha() and base not in _DESCENDERS
     ]
-    return bool(letters) and ink.share_inked_below(line.positions[letters].tolist()) > _BARE
+    return (
+        bool(letters)
+        and ink.share_inked_below(line.positions[letters].tolist()) > _MAX_INKED_IF_PLAIN
+    )
 
 
 class MarkPolicy:
-    """What is done with each class of marks that the text has."""
+    """Decides, for the whole book, what is done with each class of marks that the text has.
 
-    def __init__(self, tally: Tally, glyphs: Glyphs, can_write: Callable[[str], bool]) -> None:
-        self._tally, self._glyphs, self._can_write = tally, glyphs, can_write
+    Attributes:
+        decisions: By the name of the class.
+        unseen: The marks that are printed, and that the model cannot read.
+    """
+
+    def __init__(
+        self, counts: MarkCounts, glyphs: Glyphs, can_write: Callable[[str], bool]
+    ) -> None:
+        self._counts, self._glyphs, self._can_write = counts, glyphs, can_write
         self.decisions: dict[str, Decision] = {}
         for name, marks in CLASSES.items():  # The vowels come first, since others follow them.
-            if _total(tally.typed, marks) or _total(tally.bare, marks):
+            if _total(counts.typed, marks) or _total(counts.bare, marks):
                 self.decisions[name] = self._decision(marks)
         self._removal = dict.fromkeys(map(ord, self.marks(Decision.ABSENT)))
         printed = self.marks(Decision.CHECKED)
-        self._unwritable = {mark for mark in printed if tally.typed[mark] and not can_write(mark)}
+        self._unwritable = {mark for mark in printed if counts.typed[mark] and not can_write(mark)}
         self.unseen = self.marks(Decision.UNSEEN) | self._unwritable
 
     def marks(self, decision: Decision) -> set[str]:
+        """The marks of all the classes that have this decision."""
         names = (name for name, decided in self.decisions.items() if decided == decision)
         return {mark for name in names for mark in CLASSES[name]}
 
@@ -127,22 +142,22 @@ class MarkPolicy:
         if self._unwritable:
             names = list(map(name_of, sorted(self._unwritable)))
             notes.append(f"This model cannot write {', '.join(names)}, so those are unchecked.")
-        if self._tally.bare and self.decisions.get("vowels") != Decision.ABSENT:
+        if self._counts.bare and self.decisions.get("vowels") != Decision.ABSENT:
             notes.append("Some lines are printed without marks, and their labels have none.")
         return notes
 
     def _decision(self, marks: str) -> Decision:
-        tally, vowels = self._tally, self.decisions.get("vowels")
-        typed, seen = _total(tally.typed, marks), _total(tally.seen, marks)
+        counts, vowels = self._counts, self.decisions.get("vowels")
+        typed, seen = _total(counts.typed, marks), _total(counts.seen, marks)
         if seen > _MOST * typed:
             return Decision.CHECKED
-        if typed + _total(tally.bare, marks) < _ENOUGH:
+        if typed + _total(counts.bare, marks) < _MIN_MARKS:
             return Decision.ABSENT if not typed else Decision.UNKNOWN
         is_few = seen <= _SOME * typed
-        if is_few and _total(tally.bare, marks) > typed:
+        if is_few and _total(counts.bare, marks) > typed:
             return Decision.ABSENT
         # A model that does not see a mark is no evidence that it is absent. The ink is.
-        shown = self._glyphs.show(marks)
+        shown = self._glyphs.marks_are_inked(marks)
         if shown or (shown is None and not is_few):
             return Decision.UNSEEN
         if shown is not None:

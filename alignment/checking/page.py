@@ -9,7 +9,7 @@ from alignment.checking.likelihoods import Outputs
 from alignment.lines.cache import Cache, FoundPage
 
 
-class OpenPage:
+class LazyPage:
     """`labels` has the label of each line that is to be checked, by its place on the page."""
 
     def __init__(self, page: FoundPage, labels: Mapping[int, str], cache: Cache) -> None:

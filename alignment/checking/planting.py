@@ -1,4 +1,4 @@
-"""What real errors would weigh in this book, found by planting them where the label is right."""
+"""Simulates transcription errors where the label is right, to learn what real ones weigh."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from truth_order import LETTERS, MARKS
 Edit = tuple[str, str]  # What is typed, and what is printed in its place.
 Place = tuple[Outputs, int]  # A character of a line's reading.
 
-_PLANTED = 80  # For each group of differences.
+_PLANTED_PER_GROUP = 80  # Enough to show a tail of a few percent, and bounds time.
 
 
 class Planter:
@@ -39,7 +39,7 @@ class Planter:
     def weights(self, edits: Sequence[Edit]) -> list[float]:
         """The weights of these edits, each made at a few places. There may be no place for any."""
         rng = Random(0)
-        chosen = rng.choices(edits, k=_PLANTED)
+        chosen = rng.choices(edits, k=_PLANTED_PER_GROUP)
         if "".join(chosen[0])[0] in MARKS + " ":
             return self._attached(chosen, rng)
         places = {edit: self._places_for(edit) for edit in set(chosen)}
@@ -49,7 +49,7 @@ class Planter:
             if places[typed, printed]
             for outputs, read in [rng.choice(places[typed, printed])]
         )
-        return self._likelihoods.against(list(dict.fromkeys(planted)))
+        return self._likelihoods.log_ratios(list(dict.fromkeys(planted)))
 
     def _places_for(self, edit: Edit) -> list[Place]:
         typed, printed = edit
@@ -68,5 +68,5 @@ class Planter:
                 outputs, read = rng.choice(places)
                 if not typed or typed not in outputs.line.label.attached[outputs.line.places[read]]:
                     change = typed, printed, read, read + 1
-                    weights += self._likelihoods.against_attached(outputs, [change])
+                    weights += self._likelihoods.attached_log_ratios(outputs, [change])
         return weights

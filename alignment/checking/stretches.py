@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from alignment.checking.comparison import Comparison
-from alignment.checking.doubts import Doubt
 from alignment.checking.ink import Ink
+from alignment.checking.mismatches import Mismatch
 from truth_order import from_truth_order, to_truth_order
 
 _MIN_LETTERS = 4  # A shorter stretch teaches little, and could match by chance.
@@ -14,13 +14,15 @@ _MIN_LETTERS = 4  # A shorter stretch teaches little, and could match by chance.
 
 @dataclass(frozen=True)
 class Stretch:
+    """A run of whole words, with its label, its reading and its place."""
+
     text: str
     ocr: str
     left: int  # In pixels of the line's crop.
     right: int
 
 
-def stretches(line: Comparison, errors: Sequence[Doubt], ink: Ink) -> list[Stretch]:
+def stretches(line: Comparison, errors: Sequence[Mismatch], ink: Ink) -> list[Stretch]:
     """The stretches between the errors, in reading order, each cut at gaps between words."""
     label, label_text = line.label, from_truth_order(line.label.line)
     found = []
@@ -38,7 +40,7 @@ def stretches(line: Comparison, errors: Sequence[Doubt], ink: Ink) -> list[Stret
     return found[::-1]
 
 
-def _between(errors: Sequence[Doubt], length: int) -> Iterator[tuple[int, int]]:
+def _between(errors: Sequence[Mismatch], length: int) -> Iterator[tuple[int, int]]:
     """The runs of the label's characters that hold no error."""
     spans = sorted([(0, 0), *(error.span[:2] for error in errors), (length, length)])
     reached = 0
@@ -48,7 +50,7 @@ def _between(errors: Sequence[Doubt], length: int) -> Iterator[tuple[int, int]]:
             yield reached, start
 
 
-def _left_end(line: Comparison, place: int, errors: Sequence[Doubt], ink: Ink) -> int | None:
+def _left_end(line: Comparison, place: int, errors: Sequence[Mismatch], ink: Ink) -> int | None:
     """Where a stretch that starts with this character of the label can be cut, if it can."""
     read = line.pairs.get(place)
     if read is None or not (line.label.is_break(place) and _can_cut(line, read, errors)):
@@ -59,7 +61,7 @@ def _left_end(line: Comparison, place: int, errors: Sequence[Doubt], ink: Ink) -
     return cuts[1] if cuts else None
 
 
-def _right_end(line: Comparison, end: int, errors: Sequence[Doubt], ink: Ink) -> int | None:
+def _right_end(line: Comparison, end: int, errors: Sequence[Mismatch], ink: Ink) -> int | None:
     """As `_left_end`, for a stretch that ends before this character."""
     read = line.pairs.get(end - 1)
     if read is None or not (line.label.is_break(end) and _can_cut(line, read + 1, errors)):
@@ -70,7 +72,7 @@ def _right_end(line: Comparison, end: int, errors: Sequence[Doubt], ink: Ink) ->
     return cuts[0] if cuts else None
 
 
-def _can_cut(line: Comparison, read: int, errors: Sequence[Doubt]) -> bool:
+def _can_cut(line: Comparison, read: int, errors: Sequence[Mismatch]) -> bool:
     """Whether a space was read on the left of this character, and nothing else may lie there."""
     has_unread_ink = any(not error.typed and error.span[2:] == (read, read) for error in errors)
     return line.reading.is_break(read) and not has_unread_ink

@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 
 def pruned(stored: dict[str, StoredPage], scans: Sequence[PageImage]) -> dict[str, StoredPage]:
-    """The stored pages that are in this run."""
+    """Returns the stored pages that are in this run, and warns that the others go."""
     if gone := stored.keys() - {scan.name for scan in scans}:
         log.warning("Removing the lines of pages that are not in this run, such as %s.", min(gone))
     return {name: page for name, page in stored.items() if name not in gone}

@@ -28,7 +28,7 @@ _PREVIEW_WIDTH, _PREVIEW_HEIGHT = (
     4000,
 )  # At most, in pixels: a folio's small type can be read.
 _PICTURES = _CROPS, _PREVIEW, _OUTPUTS = ".png", ".jpg", ".outputs"  # The last is a PNG too.
-_HELD_BYTES = 80_000_000
+_HELD_BYTES = 80_000_000  # Bounds memory.
 _LEVELS_PER_NAT = 16  # So the least probability that is stored is about one in ten million.
 _PROBABILITIES = np.append(0, np.exp(np.arange(-254, 1) / _LEVELS_PER_NAT)).astype(np.float32)
 # As shares of a crop's height: how far before and after its ink a character may be read.
@@ -40,6 +40,8 @@ Crop = tuple[str, int, int, int]  # A page's key, then top, height and width in 
 
 @dataclass(frozen=True, slots=True)
 class FoundLine:
+    """A line as the reader found and read it, before it has a label."""
+
     box: Box
     baseline: Sequence[Point]
     block: int
@@ -62,6 +64,8 @@ class FoundLine:
 
 @dataclass(frozen=True)
 class FoundPage:
+    """A page's entry in the cache. `key` names it, and `size` is its width and height."""
+
     page: PageImage
     key: str
     size: tuple[int, int]
@@ -83,6 +87,8 @@ def content_key(checksum: str, frame: int, model: Path, *, prepare: bool = True)
 
 
 class Cache:
+    """A LINES folder's cache. Each page has its lines, crops, network outputs and a picture."""
+
     def __init__(self, lines: Path) -> None:
         self._folder = lines / FOLDER
         # The first pictures that are stored stay in memory too, since each is used several times.

@@ -6,7 +6,7 @@ from dataclasses import replace
 from rapidfuzz import fuzz
 
 from alignment.lines.corrections import Correction
-from alignment.lines.records import LineRecord
+from alignment.lines.records import LineRecord, by_page
 from alignment.reasons import Fault, Reason
 from truth_order import fold, normalise, strip_marks
 
@@ -58,6 +58,19 @@ def _axis_and_thickness(line: LineRecord) -> tuple[int, float]:
     spans = [max(values) - min(values) for values in zip(*line.baseline, strict=True)]
     thickness = max(line.box[n + 2] - line.box[n] - spans[n] for n in (0, 1))
     return int(spans[1] > spans[0]), thickness
+
+
+def decided(
+    rows: Sequence[Correction], lines: Sequence[LineRecord], earlier: Sequence[LineRecord] = ()
+) -> tuple[list[LineRecord], int]:
+    """As `decided_page`, for a whole book."""
+    pages, rows_of, earlier_of, strays = by_page(lines), by_page(rows), by_page(earlier), 0
+    for name in pages.keys() | rows_of.keys():
+        pages[name], unmatched = decided_page(
+            rows_of.get(name, ()), pages.get(name, ()), earlier_of.get(name, ())
+        )
+        strays += unmatched
+    return [line for page in pages.values() for line in page], strays
 
 
 def decided_page(

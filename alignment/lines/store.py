@@ -11,11 +11,11 @@ from filelock import FileLock
 
 from alignment.lines import corrections, pairs
 from alignment.lines.cache import FOLDER, Cache
-from alignment.lines.corrections import LONG_AGO, Correction
-from alignment.lines.deciding import decided_page
+from alignment.lines.corrections import LONG_AGO
+from alignment.lines.deciding import decided
 from alignment.lines.hand_edits import hand_edits
 from alignment.lines.merging import merge
-from alignment.lines.records import LABEL_SUFFIX, RECORDS, LineRecord, by_page, read_lines
+from alignment.lines.records import LABEL_SUFFIX, RECORDS, LineRecord, read_lines
 from alignment.lines.stored_pages import stored_pages
 from alignment.lines.summary import Summary, bias_note, counts
 from alignment.review import report
@@ -116,7 +116,10 @@ def save(
         if old.kept and cache.has(old.crop)
     ]
     old_cuts += [line for other in inherit_from for line in _corrected_lines(other, cache)]
-    lines = decided(rows, earlier if lines is None else lines, old_cuts)
+    is_aligning = lines is not None
+    lines, strays = decided(rows, earlier if lines is None else lines, old_cuts)
+    if strays and (is_aligning or strays != last.get("unmatched_corrections")):
+        log.warning("Corrections that match no line of this run, and stay on file: %d.", strays)
     kept = {line.id: line for line in lines if line.kept}
 
     (folder / pairs.UNFINISHED).touch()
@@ -130,28 +133,13 @@ def save(
         "state": state(folder),
         "corrections": checksum,
         "latest_correction": rows[-1].time if rows else LONG_AGO,
+        "unmatched_corrections": strays,
         "inode": folder.stat().st_ino,  # Tells the folder from a copy of it.
     }
     files.write_record(folder / ABOUT, facts | saved)
     if is_whole:
         (folder / pairs.UNFINISHED).unlink()
     return summary
-
-
-def decided(
-    rows: Sequence[Correction], lines: Sequence[LineRecord], old_cuts: Sequence[LineRecord] = ()
-) -> list[LineRecord]:
-    """Returns the lines with the corrections applied, as `decided_page` does for one page."""
-    pages, old_pages, strays = by_page(lines), by_page(old_cuts), 0
-    rows_of = by_page(rows)
-    for name in pages.keys() | rows_of.keys():
-        page, unmatched = decided_page(
-            rows_of.get(name, ()), pages.get(name, ()), old_pages.get(name, ())
-        )
-        pages[name], strays = page, strays + unmatched
-    if strays:
-        log.warning("Corrections that match no line of this run, and stay on file: %d.", strays)
-    return [line for page in pages.values() for line in page]
 
 
 def apply_corrections(folder: Path, others: Sequence[Path] = ()) -> Summary:

@@ -4,7 +4,7 @@ import math
 
 from rapidfuzz.distance import Levenshtein
 
-from alignment.placing.corpus import dense, skeleton
+from alignment.placing.corpus import compact, skeleton
 from alignment.placing.search import Placement
 from alignment.reasons import Reason
 from alignment.settings import AlignSettings
@@ -12,16 +12,16 @@ from truth_order import fold, is_pointed, strip_marks
 
 
 def score(label: str, reading: str) -> float:
-    """Likeness of the letters, less vav and yod, with look-alikes as one."""
+    """Edit similarity of the letters, less vav and yod, with look-alikes as one."""
     return Levenshtein.normalized_similarity(skeleton(label), skeleton(reading))
 
 
 def similarity(label: str, reading: str) -> float:
-    """Likeness of all but the marks."""
+    """Edit similarity of all but the marks."""
     return Levenshtein.normalized_similarity(strip_marks(fold(label)), strip_marks(fold(reading)))
 
 
-def filtered(
+def first_failed(
     placement: Placement,
     reading: str,
     score: float,
@@ -49,7 +49,7 @@ def filtered(
 def _ends_agree(label: str, reading: str) -> bool:
     """Whether the label's first and last words are in the reading, with nothing beyond them."""
     words = [word for word in map(_letters, label.split()) if word] or [""]
-    seen = _letters(dense(reading))
+    seen = _letters(compact(reading))
     for word, following, end in (
         (words[0], "".join(words[1:]), seen),
         (words[-1][::-1], "".join(words[:-1])[::-1], seen[::-1]),

@@ -20,7 +20,7 @@ _VALUES = dict(
     zip(_ORDINARY, [*range(1, 10), *range(10, 100, 10), *range(100, 500, 100)], strict=True)
 )
 _MIN_RUN = 3  # Numerals that count up by one. Fewer could be words.
-_PRINTED = 0.4  # The share of them that are read, at the least, where they are printed.
+_MIN_READ_SHARE = 0.4  # The share of them that are read, at the least, where they are printed.
 
 
 def find(work: str) -> list[tuple[int, int]]:
@@ -32,6 +32,7 @@ def find(work: str) -> list[tuple[int, int]]:
 
 
 def without(work: str, numbers: Sequence[tuple[int, int]]) -> str:
+    """Returns the work less the spans that `find` gave."""
     ends = [(0, 0), *numbers, (len(work), len(work))]
     return "".join(work[start:end] for (_, start), (end, _) in pairwise(ends))
 
@@ -49,7 +50,7 @@ def are_printed(
                 for version in (words, words[:place] + words[place + 1 :])
             )
             typed, printed = typed + 1, printed + (whole <= less)
-    return printed > _PRINTED * typed
+    return printed > _MIN_READ_SHARE * typed
 
 
 def _letters(text: str) -> str:

@@ -16,11 +16,11 @@ from support import PARAGRAPHS, ROOT, all_printed, kept, printed_lines, records,
 
 from alignment import AlignSettings, NothingMatches, Summary, align_book
 from alignment.checking.comparison import Characters, Span
-from alignment.checking.doubts import Doubt
 from alignment.checking.glyphs import Glyphs
 from alignment.checking.ink import Ink
-from alignment.checking.limits import Limits
-from alignment.checking.page import OpenPage
+from alignment.checking.mismatches import Mismatch
+from alignment.checking.page import LazyPage
+from alignment.checking.thresholds import Thresholds
 from alignment.lines import store
 from alignment.lines.cache import Cache
 from alignment.reasons import Reason
@@ -81,19 +81,19 @@ def test_the_books_own_letters_tell_a_misprint_from_a_misreading(book, aligned):
     cache, pages = Cache(aligned), []
     for scan in find_pages([book]):
         found = cache.page(scan, Reader(literal=True))
-        pages.append(OpenPage(found, dict(enumerate(line.ocr for line in found.lines)), cache))
+        pages.append(LazyPage(found, dict(enumerate(line.ocr for line in found.lines)), cache))
     seen = [(page.comparison(n), page.ink(n)) for page in pages for n in page.labels]
     glyphs = Glyphs(seen)
 
-    def unlikeness(letter):
+    def glyph_score(letter):
         return [
-            glyphs.unlikeness(ink.patch(position), "כ", "ב")
+            glyphs.glyph_score(ink.patch(position), "כ", "ב")
             for line, ink in seen
             for base, position in zip(line.reading.bases, line.positions, strict=True)
             if base == letter
         ]
 
-    assert np.percentile(unlikeness("ב"), 90) < 2 < np.percentile(unlikeness("כ"), 25)
+    assert np.percentile(glyph_score("ב"), 90) < 2 < np.percentile(glyph_score("כ"), 25)
 
 
 def test_an_error_beside_a_misreading_is_not_taken_for_a_broken_letter(
@@ -121,11 +121,11 @@ class Planted:
 
 @pytest.mark.parametrize("count", [1, 5, 50, 500])
 def test_recurring_earns_a_difference_nothing(count):
-    heavy = Doubt(Reason.LETTER, "ג", "נ", Span(0, 1, 0, 1), weight=9)
-    light, unlike = replace(heavy, typed="כ", weight=0.5), replace(heavy, unlikeness=12)
-    limits = Limits([heavy] * count + [light, unlike], 1000, Planted())
-    assert not limits.passes(heavy) and limits.passes(light) and limits.passes(unlike)
-    assert not limits.passes(replace(heavy, weight=math.inf))
+    heavy = Mismatch(Reason.LETTER, "ג", "נ", Span(0, 1, 0, 1), weight=9)
+    light, unlike = replace(heavy, typed="כ", weight=0.5), replace(heavy, glyph_score=12)
+    thresholds = Thresholds([heavy] * count + [light, unlike], 1000, Planted())
+    assert not thresholds.passes(heavy) and thresholds.passes(light) and thresholds.passes(unlike)
+    assert not thresholds.passes(replace(heavy, weight=math.inf))
 
 
 def test_stretches_are_pairs_that_show_their_labels(book, text, lines):

@@ -7,8 +7,9 @@ from support import PARAGRAPHS, kept, records, shaped
 
 from alignment import align_book
 from alignment.lines.corrections import Correction
+from alignment.lines.deciding import decided
 from alignment.lines.records import LineRecord
-from alignment.lines.store import apply_corrections, decided
+from alignment.lines.store import apply_corrections
 from heocr_base import files, images
 
 
@@ -31,7 +32,7 @@ def skewed(row, right=1400, ocr="שורה מן הספר"):
 
 def outcome(text, lines):
     row = Correction(page="p", box=skewed(1).box, text=text, ocr=skewed(1).ocr)
-    return [line.kept and line.text for line in decided([row], lines, [skewed(1)])]
+    return [line.kept and line.text for line in decided([row], lines, [skewed(1)])[0]]
 
 
 def test_a_correction_leaves_the_neighbours_alone():

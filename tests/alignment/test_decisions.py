@@ -13,6 +13,7 @@ from support import PARAGRAPHS, kept, labels, records
 from alignment import align_book
 from alignment.lines import corrections, store
 from alignment.lines.corrections import Correction
+from alignment.lines.deciding import decided
 from alignment.lines.ground_truth import read_ground_truth
 from alignment.lines.records import read_lines
 from alignment.lines.stored_pages import stored_pages
@@ -79,7 +80,7 @@ def test_the_latest_decision_on_each_line_stands(aligned, steps):
         Correction(page=line.page, box=line.box, text=text, withdrawn=text == "withdraw")
         for line, text in ((lines[number], text) for number, text in steps)
     ]
-    result = store.decided(rows, store.decided(rows[::2], lines))
+    result, _ = decided(rows, decided(rows[::2], lines)[0])
     for number, line in enumerate(result):
         if (last := dict(steps).get(number, "withdraw")) == "withdraw":
             assert line == lines[number]

@@ -54,7 +54,7 @@ def test_a_refrain_keeps_its_own_punctuation():
 def test_without_the_check_a_label_still_has_its_ends():
     def reason(label, reading):
         settings = AlignSettings(check=False)
-        return filters.filtered(Placement(0, 1, 0, False, label), reading, 1, 1, 1, settings)
+        return filters.first_failed(Placement(0, 1, 0, False, label), reading, 1, 1, 1, settings)
 
     line = "בעיר קטנה על שפת הנהר בין בית המרחץ"
     assert reason(line, line.replace("ב", "כ")) is None

@@ -1,4 +1,4 @@
-"""The places where a label and its reading differ, and what each weighs against the label."""
+"""Finding where a label and its reading differ, and the log-likelihood ratio of each place."""
 
 import math
 from collections.abc import Iterator, Sequence, Set
@@ -18,17 +18,17 @@ _NOT_MARKS = {" ", GRAPHEME_JOINER}
 
 
 @dataclass(slots=True)
-class Doubt:
-    """One difference. That of a mark or a space is apart from any in its letter."""
+class Mismatch:
+    """One difference between label and reading. A mark or a space has its own, not its letter's."""
 
     reason: Reason
     typed: str  # What the label has, folded and from the left.
     read: str
     span: Span
-    # How much likelier the network finds the reading, in nats. Infinite if it can never pass.
+    # The log-likelihood ratio of the reading to the label, in nats. Infinite if it can never pass.
     weight: float = math.inf
     unchecked: bool = False  # The model cannot see what is typed, so the label stands.
-    unlikeness: float | None = None  # For one character read as another: see `Glyphs`.
+    glyph_score: float | None = None  # For one character read as another: see `Glyphs`.
 
     @property
     def edit(self) -> tuple[str, str]:
@@ -45,38 +45,39 @@ class Doubt:
         return self.reason in (Reason.MARKS, Reason.SPACING)
 
 
-def find_doubts(
+def find_mismatches(
     lines: Sequence[Outputs], likelihoods: Likelihoods, unseen: Set[str]
-) -> list[list[Doubt]]:
-    """Each line's doubts, weighed. `unseen` has the printed marks that the model cannot see."""
+) -> list[list[Mismatch]]:
+    """Returns each line's mismatches. `unseen` has the printed marks that the model cannot see."""
     found, replacements, pending = [], [], []
     for outputs in lines:
-        line, doubts = outputs.line, []
+        line, mismatches = outputs.line, []
         for span in line.differences():
-            doubts.append(doubt := _difference(line, span))
-            if _stands_for_unwritable(line, doubt, likelihoods):
-                doubt.typed, doubt.unchecked = line.label.written(*span[:2]), True
-            elif not likelihoods.can_weigh(doubt.typed + doubt.read):
-                doubt.reason = Reason.UNCHECKED
-            elif _may_be_misread(line, doubt):
-                replacements.append(Replacement(outputs, *span[2:], doubt.typed))
-                pending.append(doubt)
+            mismatches.append(mismatch := _difference(line, span))
+            if _stands_for_unwritable(line, mismatch, likelihoods):
+                mismatch.typed, mismatch.unchecked = line.label.written(*span[:2]), True
+            elif not likelihoods.can_weigh(mismatch.typed + mismatch.read):
+                mismatch.reason = Reason.UNCHECKED
+            elif _may_be_misread(line, mismatch):
+                replacements.append(Replacement(outputs, *span[2:], mismatch.typed))
+                pending.append(mismatch)
         attached = [*_spaces(line), *_marks(line, unseen)]
         _weigh_attached(outputs, attached, likelihoods)
-        found.append([*doubts, *attached, *_unread_ink(line)])
-    for doubt, weight in zip(pending, likelihoods.against(replacements), strict=True):
-        doubt.weight = weight
+        found.append([*mismatches, *attached, *_unread_ink(line)])
+    for mismatch, weight in zip(pending, likelihoods.log_ratios(replacements), strict=True):
+        mismatch.weight = weight
     return found
 
 
 def marks_of(characters: Characters, start: int, end: int) -> set[str]:
+    """Returns the marks that are attached to these characters."""
     return set("".join(characters.attached[max(0, start) : end])) - _NOT_MARKS
 
 
-def _difference(line: Comparison, span: Span) -> Doubt:
+def _difference(line: Comparison, span: Span) -> Mismatch:
     typed = line.label.bases[span.start : span.end]
     read = line.reading.bases[span.read_start : span.read_end]
-    return Doubt(reason_for(typed, read), typed, read, span)
+    return Mismatch(reason_for(typed, read), typed, read, span)
 
 
 def reason_for(typed: str, read: str) -> Reason:
@@ -93,18 +94,21 @@ def reason_for(typed: str, read: str) -> Reason:
     return Reason.LETTER if alike else Reason.WORDS
 
 
-def _stands_for_unwritable(line: Comparison, doubt: Doubt, likelihoods: Likelihoods) -> bool:
-    """Each character that the model cannot write may have been read as one or two others."""
-    written = line.label.written(doubt.span.start, doubt.span.end)
+def _stands_for_unwritable(line: Comparison, mismatch: Mismatch, likelihoods: Likelihoods) -> bool:
+    """Whether the only difference is characters that the model lacks, each read as one or two."""
+    written = line.label.written(mismatch.span.start, mismatch.span.end)
     rest = "".join(folded(character) for character in written if likelihoods.can_write(character))
-    spare = len(doubt.read) - len(rest)
+    spare = len(mismatch.read) - len(rest)
     fits = 0 < spare <= 2 * (len(written) - len(rest))
-    return fits and Levenshtein.distance(rest, doubt.read) == spare
+    return fits and Levenshtein.distance(rest, mismatch.read) == spare
 
 
-def _may_be_misread(line: Comparison, doubt: Doubt) -> bool:
-    """Where the network makes nonsense of a word it is unsure of it too, so weight is no guide."""
-    typed, read, span = doubt.typed, doubt.read, doubt.span
+def _may_be_misread(line: Comparison, mismatch: Mismatch) -> bool:
+    """Whether the mismatch is small enough to be weighed. A larger one never passes.
+
+    Where the network garbles a whole word it is unsure of it too, so its weight is no guide.
+    """
+    typed, read, span = mismatch.typed, mismatch.read, mismatch.span
     letters = [sum(map(str.isalnum, side)) for side in (typed, read)]
     is_lone_word = (_is_word(line.label, span.start, span.end) and not read) or (
         _is_word(line.reading, span.read_start, span.read_end) and not typed
@@ -120,8 +124,11 @@ def _is_word(side: Characters, start: int, end: int) -> bool:
     return has_letter and side.is_break(start) and side.is_break(end)
 
 
-def _spaces(line: Comparison) -> Iterator[Doubt]:
-    """A space beside a sign is the printer's taste, unless only the text has it by a quote."""
+def _spaces(line: Comparison) -> Iterator[Mismatch]:
+    """Yields the spaces that only one side has.
+
+    One beside a sign is the printer's taste and is passed over, unless the text has it by a quote.
+    """
     ours, theirs = line.label, line.reading
     for span in line.between_pairs():
         start, end, read_start, read_end = span
@@ -134,10 +141,11 @@ def _spaces(line: Comparison) -> Iterator[Doubt]:
                 and (around.translate(_QUOTES) if typed else around).isalnum()
             ):
                 place = Span(start - 1, end + 1, read_start, read_end + 1)
-                yield Doubt(Reason.SPACING, " " * typed, " " * (not typed), place)
+                yield Mismatch(Reason.SPACING, " " * typed, " " * (not typed), place)
 
 
-def _marks(line: Comparison, unseen: Set[str]) -> Iterator[Doubt]:
+def _marks(line: Comparison, unseen: Set[str]) -> Iterator[Mismatch]:
+    """Yields the marks that only one side has, pairing a missing one with an extra one."""
     ours, theirs = line.label, line.reading
     spans = [
         Span(place, place + 1, read, read + 1)
@@ -156,7 +164,7 @@ def _marks(line: Comparison, unseen: Set[str]) -> Iterator[Doubt]:
         # Printers and networks alike put an accent a letter early or late.
         missing = typed - read - (read_near & _ACCENTS)
         extra = read - typed - (typed_near & _ACCENTS)
-        yield from (Doubt(Reason.MARKS, m, "", span, unchecked=True) for m in missing & unseen)
+        yield from (Mismatch(Reason.MARKS, m, "", span, unchecked=True) for m in missing & unseen)
         # A mark that the model cannot see is often read as one that it knows.
         if typed_near & unseen or start not in line.pairs:
             extra = set()
@@ -165,31 +173,37 @@ def _marks(line: Comparison, unseen: Set[str]) -> Iterator[Doubt]:
             # A network that hesitates between two vowels may write both.
             rivals = sorted(other for other in typed & read if {other, mark} <= _VOWELS)
             instead = lacking.pop(0) if lacking else rivals[0] if rivals else ""
-            yield Doubt(Reason.MARKS, instead, mark, span)
-        yield from (Doubt(Reason.MARKS, mark, "", span) for mark in lacking)
+            yield Mismatch(Reason.MARKS, instead, mark, span)
+        yield from (Mismatch(Reason.MARKS, mark, "", span) for mark in lacking)
 
 
-def _weigh_attached(outputs: Outputs, doubts: Sequence[Doubt], likelihoods: Likelihoods) -> None:
-    doubts = [
-        doubt
-        for doubt in doubts
-        if not doubt.unchecked and likelihoods.can_weigh(doubt.typed + doubt.read)
+def _weigh_attached(
+    outputs: Outputs, mismatches: Sequence[Mismatch], likelihoods: Likelihoods
+) -> None:
+    mismatches = [
+        mismatch
+        for mismatch in mismatches
+        if not mismatch.unchecked and likelihoods.can_weigh(mismatch.typed + mismatch.read)
     ]
-    weights = likelihoods.against_attached(outputs, [(*d.edit, *d.span[2:]) for d in doubts])
-    for doubt, weight in zip(doubts, weights, strict=True):
-        doubt.weight = weight
+    weights = likelihoods.attached_log_ratios(outputs, [(*d.edit, *d.span[2:]) for d in mismatches])
+    for mismatch, weight in zip(mismatches, weights, strict=True):
+        mismatch.weight = weight
     # A speck may be read as one mark, but hardly as two in a word that has none.
-    extra = [doubt for doubt in doubts if doubt.reason == Reason.MARKS and not doubt.typed]
-    words = [outputs.line.label.words_around(*doubt.span[:2]) for doubt in extra]
-    for doubt, word in zip(extra, words, strict=True):
+    extra = [
+        mismatch
+        for mismatch in mismatches
+        if mismatch.reason == Reason.MARKS and not mismatch.typed
+    ]
+    words = [outputs.line.label.words_around(*mismatch.span[:2]) for mismatch in extra]
+    for mismatch, word in zip(extra, words, strict=True):
         if word == strip_marks(word) and words.count(word) > 1:
-            doubt.weight = math.inf
+            mismatch.weight = math.inf
 
 
-def _unread_ink(line: Comparison) -> Iterator[Doubt]:
+def _unread_ink(line: Comparison) -> Iterator[Mismatch]:
     """Ink that was read as nothing, unless the label has a character for it."""
     for position in line.line.unread:
         read = int(line.positions.searchsorted(position))
         span = next(s for s in line.between_pairs() if s.read_start <= read <= s.read_end)
         if span.end - span.start <= span.read_end - span.read_start:
-            yield Doubt(Reason.UNREAD, "", "", span._replace(read_start=read, read_end=read))
+            yield Mismatch(Reason.UNREAD, "", "", span._replace(read_start=read, read_end=read))
