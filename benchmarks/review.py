@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
+import numpy as np
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import Levenshtein
 
@@ -42,8 +43,9 @@ def measure(folder: Path) -> Iterator[Figure]:
         results.append(rates := compare(folder / str(seed), seed))
         beside = f"{rates['random']:.2f} from random lines, {rates['base']:.2f} before"
         yield Figure(f"CER of book {seed} after {LINES} chosen lines", rates["chosen"], "%", beside)
-    chosen, random = (fmean(rates[arm] for rates in results) for arm in ("chosen", "random"))
-    yield Figure("Mean CER after chosen lines", chosen, "%", f"{random:.2f} random", most=random)
+    mean = {arm: fmean(rates[arm] for rates in results) for arm in results[0]}
+    beside = f"{mean['random']:.2f} from random lines, {mean['as long']:.2f} from as much text"
+    yield Figure("Mean CER after chosen lines", mean["chosen"], "%", beside, most=mean["random"])
 
 
 def compare(folder: Path, seed: int) -> dict[str, float]:
@@ -56,19 +58,21 @@ def compare(folder: Path, seed: int) -> dict[str, float]:
     pool = [line for line in lines if line.page in in_pool]
     test = [line for line in lines if line.page not in in_pool and line.id in truth]
     readings = best_readings(home, pool, stored_pages(store.about(home)), base)
-    picks = {
-        "chosen": orders.by_teaching_value(pool, readings),
-        "random": orders.at_random(pool, str(seed)),
-    }
+    chosen = orders.by_teaching_value(pool, readings)[:LINES]
+    shuffled = orders.at_random(pool, str(seed))
+    # Chosen lines are longer, so a third arm has random lines with as many characters.
+    lengths = np.cumsum([len(truth.get(name, "")) for name in shuffled])
+    as_long = 1 + lengths.searchsorted(sum(len(truth.get(name, "")) for name in chosen))
+    picks = {"chosen": chosen, "random": shuffled[:LINES], "as long": shuffled[:as_long]}
     models, by_id = {"base": base}, {line.id: line for line in pool}
     for arm, ids in picks.items():
         # A line that is not print costs its turn, as it would a person's time.
-        picked = [by_id[name] for name in ids[:LINES] if name in truth]
+        picked = [by_id[name] for name in ids if name in truth]
         for line, crop in zip(picked, Cache(home).images(picked), strict=True):
             files.write(folder / arm / f"{line.id}.png", images.png(crop))
             files.write(folder / arm / f"{line.id}.gt.txt", truth[line.id])
         settings = TrainSettings(iterations=ITERATIONS, seed=seed)
-        run = Run(arm, folder / f"{arm}-run", Lines([folder / arm]), settings)
+        run = Run("model", folder / f"{arm}-run", Lines([folder / arm]), settings)
         train(run)
         models[arm] = run.model if run.model.exists() else base
     crops, labels = Cache(home).images(test), [fold(truth[line.id]) for line in test]

@@ -183,11 +183,16 @@ def catch_up(folder: Path, *, with_hand_edits: bool = False) -> None:
 
 def prepare_for_use(root: Path) -> None:
     """Catches up every LINES folder under `root`, and warns if its lines are a biased measure."""
-    for path in files.files_under(root, [ABOUT]):
-        if path.name == ABOUT and _is_our_record(path):
-            catch_up(path.parent)
-            if hard := about(path.parent)["summary"].get("hard"):
-                log.warning("In %s, %s", path.parent, bias_note(hard))
+    for folder in folders_under(root):
+        catch_up(folder)
+        if hard := about(folder)["summary"].get("hard"):
+            log.warning("%s: %s", folder, bias_note(hard))
+
+
+def folders_under(root: Path) -> list[Path]:
+    """The LINES folders at or under `root`."""
+    found = files.files_under(root, [ABOUT])
+    return [path.parent for path in found if path.name == ABOUT and _is_our_record(path)]
 
 
 def _corrections_checksum(folder: Path) -> str:

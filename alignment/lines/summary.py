@@ -67,8 +67,8 @@ class Summary:
 def bias_note(hard: int) -> str:
     """What to say beside any error rate that comes from lines of which so many are `hard`."""
     return (
-        f"{hard:,} of the labelled lines were chosen for being hard to read, so an error rate on "
-        "them overstates the book's. `heocr-tess review --sample 30` measures it without that bias."
+        f"Labelled lines that were chosen for being hard to read: {hard:,}. An error rate on them "
+        "overstates the book's. `heocr-tess review --sample 30` measures it without that bias."
     )
 
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from alignment.lines import store
 from alignment.lines.corrections import Correction
+from alignment.lines.in_use import is_in_use
 from alignment.lines.summary import Summary
 from alignment.review.book import Book
 from alignment.review.drafts import Drafts
@@ -131,11 +132,12 @@ class Session:
                 pause = max(_PAUSE, _REST * (time.thread_time() - start))
 
     def _catch_up(self) -> None:
-        """Brings the pairs and records up to date, and takes in any hand edit."""
+        """Brings the pairs and records up to date, with any hand edit, unless they are in use."""
         self._about = store.about(self.folder)
         # A folder of release 0.1.0 is saved once, so that it can tell when it is behind.
         is_changed = "corrections" not in self._about or store.is_behind(self.folder)
-        if is_changed or self._about["state"] != store.state(self.folder):
+        is_changed = is_changed or self._about["state"] != store.state(self.folder)
+        if is_changed and not is_in_use(self.folder):
             try:
                 store.apply_corrections(self.folder)
             except BusyError:

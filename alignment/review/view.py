@@ -8,7 +8,7 @@ from typing import Any
 from alignment.lines.highlighting import marked
 from alignment.lines.records import LineRecord
 from alignment.lines.stored_pages import StoredPage
-from alignment.reasons import Reason
+from alignment.reasons import SENTENCES, Reason
 from truth_order import ACCENTS, LETTERS, MAQAF, MARKS, METEG, NIQQUD, PASEQ, SOF_PASUQ, fold
 
 STATIC = Path(__file__).with_name("static")
@@ -49,6 +49,7 @@ def shown_line(line: LineRecord, reading: str | None = None) -> dict[str, Any]:
     """A line for the page, less its empty fields. Without a `reading`, it has its literal one."""
     aligned, outline = line.uncorrected(), line.outline()
     reading, half = line.ocr if reading is None else reading, len(outline) // 2
+    why = aligned.explanation or SENTENCES.get(aligned.reason or "")  # Release 0.1.0 stored none.
     shown: dict[str, Any] = {
         "id": line.id,
         "page": line.page,
@@ -61,7 +62,7 @@ def shown_line(line: LineRecord, reading: str | None = None) -> dict[str, Any]:
         "transcription": aligned.text,
         "score": line.score,
         "reason": aligned.reason,
-        "explanation": aligned.reason != Reason.UNTRANSCRIBED and aligned.explanation,
+        "explanation": aligned.reason != Reason.UNTRANSCRIBED and why,
         "decision": _decision(line),
         "label": line.corrected and line.kept and line.text,
         "hard": line.hard,

@@ -33,6 +33,11 @@ class Lines:
     typeset: Sequence[Path] = ()  # Text to typeset training lines from.
     realigned: Sequence[Path] = ()  # A later round's alignment of the books in `train`.
 
+    @property
+    def folders(self) -> tuple[Path, ...]:
+        """All the folders of labelled lines."""
+        return *self.train, *self.select, *self.test, *self.realigned
+
 
 def prepare(
     lines: Lines, base: Path, settings: TrainSettings, run: Path

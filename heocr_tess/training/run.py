@@ -9,6 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from alignment.lines import corrections
+from alignment.lines.in_use import in_use
 from alignment.transcription import find_texts
 from heocr_base import files, images, tesseract
 from heocr_base.errors import InputError, NoImprovementError
@@ -55,7 +56,7 @@ def train(run: Run, until: Stage = Stage.TRAINEDDATA) -> RunRecord | None:
     run, base = _with_engine(run), tesseract.find_model(run.settings.base)
     if base.resolve() in [(run.folder / file).resolve() for file in finished.model_files(run.name)]:
         raise InputError(f"{base} is both the base and the result. Use another --name or --out.")
-    with files.working_in(run.folder):
+    with files.working_in(run.folder), in_use(run.lines.folders):
         stamp, last = _stamp(run, base), RunRecord.load(run.folder)
         is_complete = last and finished.is_complete(run.folder, last)
         if last and is_complete and last.stamp == stamp:
@@ -146,8 +147,7 @@ def _with_engine(run: Run) -> Run:
 def _stamp(run: Run, base: Path) -> str:
     """Return a fingerprint of the request and of its files' sizes and times."""
     lines, kinds = run.lines, (*images.SUFFIXES, ".txt", ".xml", corrections.FILE)
-    folders = (*lines.train, *lines.select, *lines.test, *lines.realigned)
-    stamps = [files.stamp(files.files_under(folder, kinds)) for folder in folders]
+    stamps = [files.stamp(files.files_under(folder, kinds)) for folder in lines.folders]
     stamps.append(files.stamp([base, *find_texts(lines.typeset)]))
     settings, books = run.settings.model_dump(), run.provenance.books_digest
     return files.fingerprint(run.name, lines, stamps, settings, books)

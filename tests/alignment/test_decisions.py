@@ -200,4 +200,4 @@ def test_a_deleted_correction_is_no_longer_inherited(book, text, lines, tmp_path
 def test_hard_lines_are_called_a_biased_measure(lines, caplog):
     decide(lines, 1, "תוקן", hard=True)
     read_ground_truth(lines, lines.parent)
-    assert "1 of the labelled lines were chosen for being hard" in caplog.text
+    assert "chosen for being hard to read: 1." in caplog.text

@@ -16,6 +16,8 @@ from support import CLI, cli, kept, labels, records
 from alignment import AlignSettings, align_book
 from alignment.lines import corrections, store
 from alignment.lines.corrections import Correction
+from alignment.lines.ground_truth import read_ground_truth
+from alignment.lines.in_use import in_use
 from alignment.lines.records import read_lines
 from alignment.review.session import Session
 from heocr_base import files
@@ -220,6 +222,15 @@ def test_a_decision_on_a_line_that_was_cut_again_is_kept_as_a_draft(lines):
     assert answer["recut"] == 1 and session.whole()["lines"][1]["draft"] == "קצר"
 
 
+def test_no_image_is_removed_from_under_a_training(lines):
+    session, line = Session(lines), read_lines(lines)[1]
+    with in_use([lines.parent]):
+        session.sync([Correction(page=line.page, box=line.box, text=None)], [], "", 0)
+        session.close()
+        assert (lines / f"{line.id}.png").exists()
+    assert line.text not in [found.text for found in read_ground_truth(lines, lines.parent)]
+
+
 def test_a_random_sample_gives_the_error_rate(untranscribed, review, open_tab):
     server, texts = review(untranscribed, "--sample", 10), []
     tab = open_tab(server.address)
@@ -327,9 +338,7 @@ def test_a_large_book_scrolls_and_its_text_stays_text(large, review, open_tab):
         tab.locator("#yield button").nth(7).click()
         assert tab.inner_text("#name") == "p7-0"
         assert tab.is_visible("[data-action=confirm]") == (address == server.address)
-    with tab.expect_response(
-        lambda answer: "p7-0" in answer.text() if "sync" in answer.url else False
-    ) as sent:
+    with tab.expect_response(lambda answer: "p7-0" in (answer.request.post_data or "")) as sent:
         tab.keyboard.press("Enter")
     assert len(sent.value.json()["lines"]) == 40
 

@@ -7,7 +7,7 @@ import { current } from "selection.js";
 
 const PRINT_HEIGHT = 64;
 const PADDING = 14;
-const [SMALLEST, LARGEST] = [17, 36]; // Font sizes, in pixels.
+const [SMALLEST, LARGEST] = [17, 32]; // Font sizes, in pixels.
 const label = byId("label");
 const ruler = document.createElement("canvas").getContext("2d");
 let isTouched = false; // Once it is, no news from the server or another tab replaces the text.
