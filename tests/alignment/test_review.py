@@ -210,6 +210,7 @@ def test_aligning_again_while_the_page_is_open(book, text, untranscribed, review
     assert tab.input_value("#label") == tab.inner_text("#transcription")
     tab.keyboard.press("Alt+m")
     tab.keyboard.press("Enter")
+    assert "stretch_of" in records(untranscribed)[2] and tab.inner_text("#name") == "page1-003"
     saved(tab, 2)
     finish(server)
     assert kept(untranscribed)[0] == "כותרת" and "הנהר" in kept(untranscribed)[1]

@@ -71,7 +71,7 @@ export function describe(line) {
     confirmed: "Confirmed",
     rejected: "Rejected",
     replaced: "Overruled",
-    kept: "Kept",
+    kept: line.stretchOf ? "Kept stretch" : "Kept",
     dropped: `Dropped: ${line.reason}`,
     unlabelled: "No label yet",
   };

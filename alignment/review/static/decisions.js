@@ -1,5 +1,5 @@
 // Confirming, rejecting and withdrawing, one line at a time, and taking those back.
-import { book, decisionOf, draftOf, isDecided, placeOf, startOf } from "book.js";
+import { book, decisionOf, draftOf, isDecided, placeOf, startOf, stateOf } from "book.js";
 import { send } from "connection.js";
 import { notify, recall, remember } from "dom.js";
 import { isPrintMissing, typed } from "editor.js";
@@ -15,29 +15,32 @@ function store(line, decision, hard) {
   send("decisions", line, { text: decision, withdrawn: decision === undefined, hard: Boolean(decision && hard) });
 }
 
-function decide(decision, step) {
+function decide(decision, { movesOn = true } = {}) {
   const [line, position, text] = [current(), selection.position, typed()];
   history.push({ place: placeOf(line), before: decisionOf(line), after: decision, hard: line.hard, text });
   remember(KEY, history.slice(-MOST_UNDONE), sessionStorage);
   moveTo(position); // The editor lets go of what was typed.
   store(line, decision, line.hard || (!isDecided(line) && ["teach", "score"].includes(activeOrder())));
-  if (step && position === selection.lines.length - 1) notify("That was the last line of this list.");
-  moveTo(position + step);
+  if (!movesOn) return;
+  // The decision covers the line's stretches, and one more Enter on any would overrule it.
+  const isOpen = (other) => other.stretchOf !== line.id && stateOf(other) !== "replaced";
+  const next = selection.lines.findIndex((other, place) => place > position && isOpen(other));
+  next < 0 ? notify("That was the last line of this list.") : moveTo(next);
 }
 
 export function confirm() {
   if (!current()) return;
   if (isPrintMissing()) return notify("The image of this line has not loaded, so its label cannot be confirmed yet.");
   if (!typed().trim()) return notify("The label is empty. Type what is printed, or reject the line.");
-  decide(typed().trim(), 1);
+  decide(typed().trim());
 }
 
-export const reject = () => current() && decide(null, 1);
+export const reject = () => current() && decide(null);
 
 export function withdraw() {
   if (!current()) return;
   if (!isDecided(current()) && draftOf(current()) === undefined) return notify("This line has no decision to withdraw.");
-  decide(undefined, 0);
+  decide(undefined, { movesOn: false });
 }
 
 // The server gives a label back with one spelling for each sign, so only its letters are compared.

@@ -8,6 +8,7 @@ import { current } from "selection.js";
 const PRINT_HEIGHT = 64;
 const PADDING = 14;
 const [SMALLEST, LARGEST] = [17, 32]; // Font sizes, in pixels.
+const FILLED = 0.96; // Of the print's width, so that a letter can be added without wrapping.
 const label = byId("label");
 const ruler = document.createElement("canvas").getContext("2d");
 let isTouched = false; // Once it is, no news from the server or another tab replaces the text.
@@ -82,8 +83,12 @@ function drawPrint() {
   const image = crop(line, byId("print").clientWidth - PADDING, PRINT_HEIGHT);
   byId("print").replaceChildren(image);
   ruler.font = `100px ${getComputedStyle(label).fontFamily}`;
-  const size = (97 * parseFloat(image.style.width)) / ruler.measureText(startOf(line)).width;
-  byId("editor").style.setProperty("--size", `${Math.max(SMALLEST, Math.min(LARGEST, size))}px`);
+  const [text, room] = [startOf(line), FILLED * parseFloat(image.style.width)];
+  const widthPerPixel = ruler.measureText(text).width / 100;
+  const size = Math.max(SMALLEST, Math.min(LARGEST, room / widthPerPixel));
+  const spacing = (room - size * widthPerPixel) / Math.max(1, text.split(" ").length - 1);
+  byId("editor").style.setProperty("--size", `${size}px`);
+  byId("editor").style.setProperty("--spacing", `${Math.max(0, Math.min(size, spacing))}px`);
   fitHeight();
 }
 
