@@ -54,6 +54,8 @@ def _of_this_book(
         raise InputError(f"{path} is not a file. Give a colleague's {corrections.FILE}.")
     names = {page.scan: name for name, page in pages.items() if page.scan}
     rows, known, is_same_scan, recognised, refuted = corrections.read(path), [], False, 0, 0
+    if not rows:
+        raise InputError(f"{path} holds no corrections. Is it the right file?")
     for row in rows:
         if row.scan in names:
             is_named = row.page in pages and pages[row.page].scan == row.scan

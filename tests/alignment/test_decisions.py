@@ -176,6 +176,8 @@ def test_another_volume_is_refused(design, lines, tmp_path):
     for path in (other, saved):
         with pytest.raises(InputError, match="Is it of another book or volume"):
             store.apply_corrections(lines, [good, path])
+    with pytest.raises(InputError, match="holds no corrections"):
+        store.apply_corrections(lines, [download(lines, tmp_path / "empty.jsonl", {})])
     assert not (lines / corrections.FILE).exists()
 
 
