@@ -4,7 +4,7 @@ import base64
 import math
 import re
 import shlex
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -12,12 +12,13 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 
 from alignment.lines.highlighting import marked
+from alignment.reasons import name_of
 from heocr_base import files, images
 from heocr_tess.training import summary
 from heocr_tess.training.job import Checkpoint
 from heocr_tess.training.record import RunRecord, Suspect
 from heocr_tess.training.settings import BASE
-from truth_order import MARKS
+from truth_order import MARKS, strip_marks
 
 PAGE, CARD = FILES = ("report.html", "MODEL_CARD.md")
 _CHART = (640, 220)  # Width and height.
@@ -35,7 +36,12 @@ def write(folder: Path, record: RunRecord) -> list[Path]:
         keep_trailing_newline=True,
     )
     environment.filters.update(
-        code=_code, plain=_plain, counted=summary.counted, picture=_picture, marked=marked
+        mark_differences=_mark_differences,
+        code=_code,
+        plain=_plain,
+        counted=summary.counted,
+        picture=_picture,
+        marked=marked,
     )
     alphabet = record.model.alphabet if record.model else ""
     suspects = record.label_check.suspects if record.label_check else []
@@ -69,6 +75,21 @@ def review_commands(suspects: Sequence[Suspect]) -> list[str]:
         if suspect.line_id:
             options[Path(suspect.file).parent] += "--line", suspect.line_id
     return [shlex.join(["heocr-tess", "review", str(lines), *options[lines]]) for lines in options]
+
+
+def _mark_differences(suspect: Suspect) -> list[str]:
+    """Name the vowels and accents that only the label or the reading has, as they are hard to see.
+
+    Where letters differ too, those show the place, and nothing is named.
+    """
+    if strip_marks(suspect.label) != strip_marks(suspect.reading):
+        return []
+    label, reading = Counter(suspect.label), Counter(suspect.reading)
+    return [
+        f"Only the {side} has the {', '.join(map(name_of, marks))}."
+        for side, marks in (("label", label - reading), ("reading", reading - label))
+        if marks
+    ]
 
 
 def _picture(image: str) -> str:

@@ -33,7 +33,7 @@ MAX_SUSPECTS = 50  # About a quarter of an hour's checking.
 # Passes over the training lines. In trials on typeset books a checkpoint had memorised 1 of 18
 # wrong labels after five passes, and 3 of 8 after thirteen.
 _MAX_PASSES = 3
-# A log-likelihood ratio, in nats: odds of 7 to 1. In those trials every wrong label had over 5.
+# A log-likelihood ratio, in nats: odds of 7 to 1. The faintest in `BENCH=wrong_labels` has 3.7.
 _MIN_EVIDENCE = 2
 _SHORTLIST = 6 * MAX_SUSPECTS  # Lines of a large set that both judges read.
 _ALWAYS_AFFORDABLE = 3000  # Lines, which take a few seconds to read.

@@ -1,13 +1,15 @@
 """What a run tells people: its summary, and report.html in a real browser."""
 
+import re
 import shlex
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from subprocess import PIPE, Popen
 
 import pytest
 from playwright.sync_api import sync_playwright
-from support import ROOT, cli, records
+from support import CLI, ROOT, cli, records
 
 from heocr_base import files, tesseract
 from heocr_tess.scoring.metrics import Score
@@ -15,7 +17,7 @@ from heocr_tess.training import report, summary, suspects
 from heocr_tess.training.engines import load_engine
 from heocr_tess.training.job import START, Checkpoint
 from heocr_tess.training.preparation import Lines, prepare
-from heocr_tess.training.record import Comparison, RunRecord
+from heocr_tess.training.record import Comparison, LabelCheck, RunRecord, Suspect
 from heocr_tess.training.settings import TrainSettings
 
 HOSTILE = "<img src=x onerror=fail()> $(it's)"
@@ -93,6 +95,16 @@ def test_the_page_shows_them_and_leads_to_the_review_tool(planted, trained):
         assert page.evaluate(background) != light and not errors
 
 
+def test_the_command_that_it_gives_opens_those_lines_for_review(planted, trained, tmp_path):
+    (command,) = report.review_commands(RunRecord.load(trained[0]).label_check.suspects)
+    copy = shutil.copytree(planted[0], tmp_path / "lines")  # Reviewing takes in the hand edits.
+    _, review, _, *options = shlex.split(command)
+    with Popen([CLI, review, copy, *options, "--no-browser"], stdout=PIPE, text=True) as server:
+        address = next(row for row in server.stdout if "http://" in row)
+        server.kill()
+    assert set(re.findall(r"line=([\w-]+)", address)) == planted[1]
+
+
 @pytest.fixture
 def check(planted, tmp_path):
     """Checks plain .gt.txt files, as after a run of one iteration that changed nothing."""
@@ -139,6 +151,15 @@ def record(tmp_path):
 def test_the_headline_goes_by_the_test_lines_whatever_they_say(record, before, after, words):
     record.test = Comparison(base=Score(0, 0, before, 0), model=Score(0, 0, after, 0))
     assert summary.headline(record).startswith(f"The model mine makes {words} ")
+
+
+def test_a_mark_that_differs_is_named(record, aligned, tmp_path):
+    image = str(min(aligned.glob("*.png")))
+    line = Suspect(image=image, file="a.xml", label="שָׁם", reading="שֵׁם", evidence=9)
+    record.label_check = LabelCheck(lines=1, suspects=[line])
+    page = report.write(tmp_path, record)[0].read_text("utf-8")
+    assert "Only the label has the qamats. Only the reading has the tsere." in page
+    assert "<code>a.xml</code>" in page
 
 
 def test_a_name_stays_text_in_the_card_and_a_perfect_score_can_be_drawn(record, tmp_path):
