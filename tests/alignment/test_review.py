@@ -339,7 +339,7 @@ def test_a_large_book_scrolls_and_its_text_stays_text(large, review, open_tab):
         tab.locator("#yield button").nth(7).click()
         assert tab.inner_text("#name") == "p7-0"
         assert tab.is_visible("[data-action=confirm]") == (address == server.address)
-    with tab.expect_response(lambda answer: "p7-0" in (answer.request.post_data or "")) as sent:
+    with tab.expect_response(lambda answer: '"p7"' in (answer.request.post_data or "")) as sent:
         tab.keyboard.press("Enter")
     assert len(sent.value.json()["lines"]) == 40
 
