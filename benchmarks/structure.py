@@ -121,12 +121,18 @@ def judged(
             yield "furniture", found.role.is_furniture, line
         elif found:
             yield "text", not found.role.is_furniture, line
+    broken_tables = set[int]()
     for are_notes in (False, True):
         flow = [p for p in pairs if not p[0].role.is_furniture and p[0].role.is_note == are_notes]
         for (line, found), (following, next_found) in pairwise(flow):
             is_break = line.paragraph != following.paragraph
             parted = found.paragraph != next_found.paragraph if found and next_found else None
-            if is_break or parted:
+            if line.role is Role.TABLE and not is_break:
+                # However many pieces a table falls into, it counts as one wrong break.
+                if parted and line.paragraph not in broken_tables:
+                    broken_tables.add(line.paragraph)
+                    yield "break", False, line
+            elif is_break or parted:
                 yield "break", is_break == parted, line
             if following.middle[1] < line.middle[1] and line.role is not Role.TABLE:
                 yield "column break", is_break == parted, line

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from heocr_read.pages import PageImage
-from truth_order import MAQAF
+from truth_order import MAQAF, MARKS
 
 Point = tuple[int, int]
 Box = tuple[int, int, int, int]  # Left, top, right, bottom.
@@ -42,6 +42,7 @@ class Role(StrEnum):
     FOOTER = "footer"
     PAGE_NUMBER = "page-number"
     CATCHWORD = "catch-word"
+    OTHER = "other"  # Stray lines that read badly, such as show-through or handwriting.
 
     @property
     def is_furniture(self) -> bool:
@@ -50,7 +51,8 @@ class Role(StrEnum):
 
     @property
     def is_note(self) -> bool:
-        return self in (Role.FOOTNOTE, Role.MARGINALIA)
+        """Whether it stands apart from the running text."""
+        return self in (Role.FOOTNOTE, Role.MARGINALIA, Role.OTHER)
 
 
 class LineEnd(StrEnum):
@@ -64,7 +66,9 @@ class LineEnd(StrEnum):
         """A line's text, ready for the next line's to be added to it."""
         if self is LineEnd.SPACE:
             return f"{text} "
-        return text.rstrip(f"{HYPHENS}– ") if self is LineEnd.HYPHEN else text
+        # The hyphen may have been misread, as another sign or as none.
+        has_sign = not (text[-1:].isalpha() or text[-1:] in MARKS)
+        return text[:-1] if self is LineEnd.HYPHEN and has_sign else text
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from statistics import median
 
 from heocr_base.parallel import chunks
 from heocr_tess.typesetting.corpus import genre_of
-from truth_order import is_pointed, normalise, strip_marks
+from truth_order import PATAH, is_pointed, normalise, strip_marks
 
 _MOST_WORDS = 110  # A longer paragraph is cut at a sentence's end, so that a page has several.
 _SENTENCE_END = re.compile(r"[.:!?][\"')\]]*$")
@@ -23,11 +23,11 @@ class Texts:
         self._paragraphs: dict[str, list[list[str]]] = defaultdict(list)
         self.stanzas: list[Sequence[str]] = []
         for work in works:
-            lines = [line for line in map(normalise, work.splitlines()) if line]
+            lines = [line for line in map(_mended, work.splitlines()) if line]
             lengths = [len(line.split()) for line in lines]
             if is_pointed(work) and median(lengths) < 8:
                 self.stanzas += _stanzas(work)
-            if sum(length for length in lengths if length > 20) < sum(lengths) / 2:
+            if sum(length for length in lengths if length > 20) < sum(lengths) / 4:
                 continue  # Its lines are verses, or were wrapped, and so are no paragraphs.
             genre = genre_of(work)
             usable = (line for line in lines if not _NOT_A_PARAGRAPH.search(line))
@@ -43,6 +43,11 @@ class Texts:
         """The words of successive paragraphs, from a random place and without end."""
         pool = self._paragraphs[genre] or self._paragraphs["modern"]
         return islice(cycle(pool), rng.randrange(len(pool)), None)
+
+
+def _mended(line: str) -> str:
+    """Some Yiddish files have a space and a patah before the two yods that the patah is under."""
+    return normalise(line).replace(f" {PATAH}יי", f"יי{PATAH}")
 
 
 def _stanzas(poem: str) -> Iterator[Sequence[str]]:

@@ -20,7 +20,7 @@ _FURNITURE = {
     Role.FOOTER: "footer",
     Role.CATCHWORD: "catchword",
 }
-_NOTES = {Role.FOOTNOTE: "footnote", Role.MARGINALIA: "marginal note"}
+_NOTES = {Role.FOOTNOTE: "footnote", Role.MARGINALIA: "marginal note", Role.OTHER: "doubtful"}
 _MOST_NOTES_HELD = 200  # A paragraph that runs on past this many notes is parted to let them out.
 
 

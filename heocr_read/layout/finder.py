@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
@@ -93,15 +94,26 @@ def _best_of_each(found: list[tuple[Trace, float]], main_scale: float) -> list[T
             0.01 + abs(math.log(trace.size * scale / LETTER)) + 4 * max(0, 0.85 - trace.certainty)
         )
 
+    main = [trace for trace, scale in found if scale == main_scale]
     kept: list[tuple[Trace, float]] = []
     for trace, scale in sorted(found, key=lambda pair: misfit(*pair)):
         is_speck = trace.certainty < 0.6 and trace.width < 1.5 * trace.size
         if is_speck or (scale != main_scale and trace.certainty < 0.75):
             continue
+        if scale < main_scale and _is_a_stack_of_lines(trace, main):
+            continue
         rivals = kept if misfit(trace, scale) else []
         if not any(at != scale and _overlap(trace, other) for other, at in rivals):
             kept.append((trace, scale))
     return [trace for trace, _ in kept]
+
+
+def _is_a_stack_of_lines(large: Trace, others: list[Trace]) -> bool:
+    """From afar, short lines one over another, such as a table's cells, look like one large word."""
+    surer = [t for t in others if t.certainty > large.certainty and _overlap(large, t)]
+    return any(
+        one.left < other.right and other.left < one.right for one, other in combinations(surer, 2)
+    )
 
 
 def _overlap(one: Trace, other: Trace) -> bool:

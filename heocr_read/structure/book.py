@@ -32,7 +32,7 @@ class _Analysis:
     leaves: list[Leaf]
     text: list[Column] = field(default_factory=list)
     footnotes: list[Column] = field(default_factory=list)
-    marginalia: list[Column] = field(default_factory=list)
+    asides: list[Column] = field(default_factory=list)  # Marginal notes and stray lines.
     is_wrapped: bool = False
     habits: Habits = field(default_factory=lambda: Habits.of([]))
 
@@ -47,8 +47,7 @@ def with_structure(pages: Iterable[Page], language: LanguageModel | None = None)
     Returns:
         The same pages with the same lines in the same order, each line now with a `placement`.
     """
-    analyses = (_Analysis(page, leaves_of(page)) for page in pages)
-    measured = (_measure(*window) for window in _windows(analyses))
+    measured = (_measure(*window) for window in _windows(map(_begin, pages)))
     marked = (_mark(*window) for window in _windows(measured))
     for before, own, after in _windows(marked):
         _join(before, own, after, language or language_model.bundled())
@@ -66,6 +65,13 @@ def _windows(items: Iterable[Item]) -> Iterator[tuple[list[Item], Item, list[Ite
             before.append(own)
 
 
+def _begin(page: Page) -> _Analysis:
+    leaves = leaves_of(page)
+    for leaf in leaves:
+        notes.mark_strays(leaf)
+    return _Analysis(page, leaves)
+
+
 def _measure(before: Sequence[_Analysis], own: _Analysis, after: Sequence[_Analysis]) -> _Analysis:
     """Takes out the furniture and the notes, and measures the rows of what is left."""
     leaves = [leaf for each in (*before, own, *after) for leaf in each.leaves]
@@ -80,10 +86,9 @@ def _measure(before: Sequence[_Analysis], own: _Analysis, after: Sequence[_Analy
             measure_margins(column)
         own.text += text
         own.footnotes += footnotes
-        own.marginalia += columns_of([s for s in leaf.spans if s.role is Role.MARGINALIA], leaf)
+        for role in (Role.MARGINALIA, Role.OTHER):
+            own.asides += columns_of([span for span in leaf.spans if span.role is role], leaf, role)
         own.is_wrapped |= flow.is_wrapped(text)
-    for row in (row for column in own.marginalia for row in column.rows):
-        row.role = Role.MARGINALIA
     return own
 
 
@@ -93,7 +98,7 @@ def _mark(before: Sequence[_Analysis], own: _Analysis, after: Sequence[_Analysis
     for column in own.text:
         mark_headings(column)
         mark_verse(column, own.habits)
-    for column in (*own.text, *own.footnotes, *own.marginalia):
+    for column in (*own.text, *own.footnotes, *own.asides):
         mark_breaks(column, own.habits)
     return own
 
@@ -114,7 +119,7 @@ def _join(
             following.rows[0].opens = not runs_on
         rows = [row for column in columns for row in column.rows]
         _join_words(rows + [column.rows[0] for column in next_columns[:1]], hyphens)
-    for column in own.marginalia:
+    for column in own.asides:
         _join_words(column.rows, hyphens)
 
 
@@ -138,7 +143,7 @@ def _placed(own: _Analysis) -> Page:
             ]
             for low in (False, True)
         )
-        body = (*own.text, *own.marginalia, *own.footnotes)
+        body = (*own.text, *own.asides, *own.footnotes)
         columns += [*head, *(column for column in body if column.leaf is leaf), *foot]
     numbers, placements = count(), dict[int, Placement]()
     for column in columns:

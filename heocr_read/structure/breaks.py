@@ -18,7 +18,8 @@ _STOP, _NO_STOP, _HYPHEN = (
     -2.5,
     -6,
 )  # A tenth of inner lines end in a stop, and most last ones.
-_SHORT, _FULL, _FULL_IF_RAGGED = 4.5, -2.3, -1.2  # One last line in ten happens to be full.
+_SHORT, _NEARLY_FULL = 4.5, 2
+_FULL, _FULL_IF_RAGGED = -2.3, -1.2  # One last line in ten happens to be full.
 _SPACE, _ROOM_FOR_A_PICTURE = 6.5, 4
 _OTHER_SIZE = 3
 _USUAL_INDENT = 2  # Added where an indent is as deep as the book's others.
@@ -44,7 +45,7 @@ class Habits:
             for above, row in pairwise(column.rows)
             if above.has_room and above.ends_sentence and row.is_full
         ]
-        indents = [row.indent for row in firsts if _is_indented(row)]
+        indents = [row.indent for row in firsts if _LEAST_INDENT < row.indent < _DEEPEST_INDENT]
 
         def share(count: int) -> float:
             return min(max((count + 0.25) / (len(firsts) + 0.5), 0.02), 0.95)
@@ -65,7 +66,7 @@ def mark_breaks(column: Column, habits: Habits) -> None:
     for above, row, below in zip(rows, rows[1:], [*rows[2:], None], strict=False):
         if row.role is above.role and row.role in (Role.PARAGRAPH, Role.FOOTNOTE):
             row.opens = break_odds(above, row, below, column, habits) > 0
-        elif row.role is above.role is Role.MARGINALIA:
+        elif row.role is above.role and row.role.is_note:
             row.opens = row.is_spaced
 
 
@@ -73,7 +74,10 @@ def break_odds(above: Row, row: Row, below: Row | None, column: Column, habits: 
     """The log-odds that `row` opens a paragraph. `above` ends `column` if `row` begins the next."""
     odds = _PRIOR + (_STOP if above.ends_sentence else _NO_STOP)
     odds += _HYPHEN * signs.ends_in_hyphen(above.text)
-    odds += _SHORT if not above.is_full else _FULL if column.is_justified else _FULL_IF_RAGGED
+    if above.is_full:
+        odds += _FULL if column.is_justified else _FULL_IF_RAGGED
+    else:
+        odds += _SHORT if above.has_room or habits.indented < 0.5 else _NEARLY_FULL
     if row.role is Role.FOOTNOTE:
         has_marks = any(signs.opens_note(each.text) for each in column.rows)
         odds += _NOTE_MARK if signs.opens_note(row.text) else _NO_NOTE_MARK * has_marks
@@ -83,14 +87,17 @@ def break_odds(above: Row, row: Row, below: Row | None, column: Column, habits: 
             odds += _SPACE if row.gap < 4 else _ROOM_FOR_A_PICTURE
         elif row.role is Role.PARAGRAPH:
             odds += math.log(1 - habits.spaced)
-    odds += _WINDOW * bool(below and _has_a_window(row, below))
+    if habits.indented < 0.5 and above.opens and row in column.rows and _has_a_window(above, row):
+        return odds
+    if below and _has_a_window(row, below) and (habits.indented < 0.3 or not row.ends_sentence):
+        odds += _WINDOW
     return odds + _indent_odds(above, row, below, habits)
 
 
 def _has_a_window(row: Row, below: Row) -> bool:
     """Rabbinic books leave the space under a paragraph's opening word blank."""
     inset, word = (below.start - row.start) / row.size, row.first_word / row.size
-    is_inner = row.is_full and not row.ends_sentence and not below.is_spaced
+    is_inner = row.is_full and not below.is_spaced
     return is_inner and below.slack < 1 and inset > 1 and inset > word - 0.5
 
 
@@ -98,17 +105,14 @@ def _indent_odds(above: Row, row: Row, below: Row | None, habits: Habits) -> flo
     is_usual = habits.indented > 0.5 and abs(row.indent - habits.indent) < _LEAST_INDENT
     if above.is_full and not is_usual and _is_centred_under(above, row):
         return _CENTRED_END
-    if row.indent > _DEEPEST_INDENT:  # A signature, or the line under a large opening word.
+    # The line finder may leave out the dash that opens a speech, which deepens the indent.
+    if row.indent > max(_DEEPEST_INDENT, habits.indent + 3):  # A signature, or a window.
         return 0
     # The lines of a quotation, or of a paragraph with a hanging number, are all set in.
     is_set_in = bool(row.is_full and below and not row.ends_sentence and _is_level(row, below))
-    if _is_indented(row) and not is_set_in:
+    if row.indent > _LEAST_INDENT and not is_set_in:
         return math.log(habits.indented / _STRAY_INDENTS) + _USUAL_INDENT * is_usual
     return math.log(1 - habits.indented)
-
-
-def _is_indented(row: Row) -> bool:
-    return _LEAST_INDENT < row.indent < _DEEPEST_INDENT
 
 
 def _is_level(row: Row, below: Row) -> bool:

@@ -8,8 +8,10 @@ from heocr_read.document import LineEnd, Role
 from heocr_read.structure import signs
 from heocr_read.structure.leaves import Leaf, Span, are_alike, least_usual, usual_size
 from heocr_read.structure.rows import rows_of
+from truth_order import is_pointed
 
 SPACED = 1.25  # Lines from one baseline to the next, beyond which the printer has added space.
+_POINTED_PITCH = 2.6  # What vowels above and below a line may need, between baselines.
 _ALIGNED = 0.6  # Between the ends of two justified lines, as the line finder sees them.
 _SHORT = 1.1  # The slack beyond which a justified line is not full.
 _LEAST_RUN = 4  # Rows. Fewer may end in line by chance, unless they end at the column's edge.
@@ -85,10 +87,10 @@ class Column:
         yield passage
 
 
-def columns_of(spans: Sequence[Span], leaf: Leaf) -> list[Column]:
+def columns_of(spans: Sequence[Span], leaf: Leaf, role: Role = Role.PARAGRAPH) -> list[Column]:
     """The lines, which are in reading order, in columns: a new one begins wherever they go up."""
     columns: list[Column] = []
-    for row in map(Row, rows_of(spans)):
+    for row in (Row(members, role) for members in rows_of(spans)):
         if columns and _is_under(row, columns[-1].rows[-8:]):
             columns[-1].rows.append(row)
         else:
@@ -105,14 +107,18 @@ def _is_under(row: Row, above: Sequence[Row]) -> bool:
 
 
 def _measure_gaps(rows: Sequence[Row], leaf: Leaf) -> None:
-    """A gap is counted in the lines of the type round it, since notes are set closer than text."""
-    drops = [(above, row, above.main.drop(row.main)) for above, row in pairwise(rows)]
-    even = [(row.size, drop) for above, row, drop in drops if are_alike(above.size, row.size)]
-    for above, row, drop in drops:
-        size = (above.size + row.size) / 2
-        alike = [each for own, each in even if are_alike(own, size)]
+    """A gap is counted in lines of like type: notes are set closer, and pointed lines looser."""
+    pointed = {row for row in rows if is_pointed(row.text)}
+    drops = [
+        (row, (above.size + row.size) / 2, {above, row} <= pointed, above.main.drop(row.main))
+        for above, row in pairwise(rows)
+    ]
+    for row, size, is_loose, drop in drops:
+        alike = [d for _, own, loose, d in drops if are_alike(own, size) and loose == is_loose]
         pitch = leaf.pitch * size
-        if len(alike) >= 4:
+        if is_loose:
+            pitch = min(least_usual(alike), max(1.3 * pitch, _POINTED_PITCH * size))
+        elif len(alike) >= 4:
             pitch = min(least_usual(alike), 1.3 * pitch)
         row.gap = drop / pitch
 

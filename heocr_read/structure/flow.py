@@ -34,9 +34,9 @@ def runs_on(column: Column, following: Column, habits: Habits, *, is_wrapped: bo
         return not last.ends_sentence
     if last.role not in (Role.PARAGRAPH, Role.FOOTNOTE):
         return False
-    # Two images may differ in scale, so each size is taken against its own page's.
-    scale = (last.size / column.leaf.size) / (first.size / following.leaf.size)
-    if last.role is Role.PARAGRAPH and not 0.75 < scale < 1.33:
+    # Two images may differ in scale, so the sizes are also taken against their own pages'.
+    scales = (last.size / first.size * unit for unit in (1, following.leaf.size / column.leaf.size))
+    if last.role is Role.PARAGRAPH and not any(0.75 < scale < 1.33 for scale in scales):
         return False
     if not column.is_justified:
         last.is_full = last.slack < first.first_word / first.size + 1
@@ -46,11 +46,17 @@ def runs_on(column: Column, following: Column, habits: Habits, *, is_wrapped: bo
 
 
 def _mend_stray_verse(column: Column, following: Column) -> None:
-    """One line of a stanza, cut off by a column's end, was too little to be known for verse."""
+    """One line that a column's end cuts off from the rest is easily given the wrong role."""
+    last, first = column.rows[-1], following.rows[0]
+    if last.role is Role.PARAGRAPH and last.is_full and not last.ends_sentence:
+        first.role = Role.PARAGRAPH
+        for row in following.rows[1:2]:
+            row.opens = row.opens or row.role is Role.VERSE
+        return
     for passage in ([*column.passages()][-1], next(following.passages())):
         row = passage[0]
         is_stray = len(passage) == 1 and row.role is Role.PARAGRAPH and not row.is_full
-        if is_stray and (not column.rows[-1].ends_sentence or is_pointed(row.text)):
+        if is_stray and (not last.ends_sentence or is_pointed(row.text)):
             row.role = Role.VERSE
 
 

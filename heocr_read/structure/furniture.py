@@ -9,7 +9,7 @@ from heocr_read.structure import signs
 from heocr_read.structure.leaves import Leaf, Span, are_alike
 
 _TOP, _BOTTOM = -1, 1
-_BAND = 1.3  # A page number may stand this much higher or lower than its running head.
+_BAND = 2.6  # On a curled page, a number may stand this much above or below its running head.
 _SET_OFF = 1.25  # Lines. A wider gap parts a line from the text.
 _SAME_HEAD = 70  # Likeness of two readings, out of 100. A head's chapter number may change.
 _SAME_WORD = 60  # That of a catchword and the next page's first word: three letters in five.
@@ -34,11 +34,14 @@ def is_caught(catchword: Span, first: Span) -> bool:
 
 def _band(leaf: Leaf, side: int) -> list[Span]:
     """The outermost row's lines that stand apart from the text, with any specks beyond it."""
-    solid = [span for span in leaf.spans if not _is_speck(span)] or leaf.spans
+    spans = [span for span in leaf.spans if span.role not in (Role.OTHER, Role.CATCHWORD)]
+    solid = [span for span in spans if not _is_speck(span)]
+    if not solid:
+        return []
     edge = max(solid, key=lambda span: side * span.y)
     row = [
         span
-        for span in leaf.spans
+        for span in spans
         if side * span.drop(edge) < _BAND * leaf.size
         and not any(
             span.overlap(other) > 0 and side * span.drop(other) > 0.6 * span.size for other in solid
@@ -54,11 +57,13 @@ def _is_speck(span: Span) -> bool:
 def _stands_apart(span: Span, leaf: Leaf, side: int) -> bool:
     """False for a line of a paragraph, a stanza or a table."""
     inner = leaf.neighbour(span, -side)
-    if not inner:
+    if not inner or inner.role is Role.CATCHWORD:
         return True
     gap = abs(span.drop(inner)) / (leaf.pitch * min(inner.size, leaf.size))
-    if inner.line.block == span.line.block and (further := leaf.neighbour(inner, -side)):
-        gap = min(gap, max(1, abs(span.drop(inner) / inner.drop(further))))  # Tables are set loose.
+    further = leaf.neighbour(inner, -side)
+    is_one_block = further and span.line.block == inner.line.block == further.line.block
+    if further and is_one_block and 0.85 < span.drop(inner) / inner.drop(further) < 1.15:
+        return False  # Verse and tables may be set looser than the text.
     is_flush = abs(_start(span) - _start(inner)) < 4 * leaf.size
     return gap > _SET_OFF or (inner.line.block != span.line.block and not is_flush)
 
@@ -173,7 +178,7 @@ def _is_running_text(span: Span, leaf: Leaf, others: Sequence[Span]) -> bool:
 def _mark_catchwords(leaf: Leaf, following: Leaf | None) -> None:
     """A catchword stands under the far end of a column's last line, or beside a centred one."""
     firsts = _openings(following) if following else []
-    for span in leaf.text_spans:
+    for span in (span for span in leaf.spans if span.role in (None, Role.OTHER)):
         if len(span.line.words) > 3 or span.width > 12 * span.size:
             continue
         upper = leaf.neighbour(span, _TOP)
@@ -196,7 +201,7 @@ def _mark_catchwords(leaf: Leaf, following: Leaf | None) -> None:
 def _is_at_the_far_end(span: Span, upper: Span, leaf: Leaf) -> bool:
     sign = 1 if upper.line.right_to_left else -1
     column = [s for s in leaf.spans if s.line.block == upper.line.block and s.y <= upper.y][-4:]
-    far = min(sign * edge for s in column for edge in (s.left, s.right))
+    far = min(sign * edge for s in (*column, span) for edge in (s.left, s.right))
     near = max(sign * edge for s in column for edge in (s.left, s.right))
     own = min(sign * span.left, sign * span.right)
     lower = leaf.neighbour(span, _BOTTOM)

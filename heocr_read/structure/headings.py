@@ -60,7 +60,8 @@ def _is_heading(
             return above is not None or not row.text.endswith(":")
         # With no space round it, it must follow a paragraph's end and precede a full line.
         follows_an_end = above is not None and above.ends_sentence and not above.is_full
-        return (follows_an_end or row.is_spaced) and below is not None and below.is_full
+        precedes_text = below is not None and below.is_full and not below.is_spaced
+        return (follows_an_end or row.is_spaced) and precedes_text and row.slack > _DEEPEST_INDENT
     is_short = not row.is_full and len(row.text.split()) <= 7
     return is_alone and is_short and not row.ends_sentence and below is not None
 

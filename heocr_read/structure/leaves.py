@@ -96,6 +96,7 @@ class Leaf:
             other
             for other in self.spans
             if direction * (other.y - span.y) > 0.6 * span.size and span.overlap(other) > 0
+            if other.role is not Role.OTHER
         )
         return min(others, key=lambda other: direction * other.y, default=None)
 

@@ -1,17 +1,36 @@
-"""Marginal notes and footnotes."""
+"""Marginal notes, footnotes, and stray lines that are no part of the text."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
+from statistics import mean
 
 from heocr_read.document import Role
 from heocr_read.structure import signs
 from heocr_read.structure.columns import Column, Row
 from heocr_read.structure.leaves import Leaf, Span, usual_size
 
+# Of the doubtful blocks in the tuning books, nine in ten of those that were not print had less
+# confidence than this, and nine in ten of those that were had more.
+_NONSENSE = 50
 _NARROW = 0.35  # Of the width of the text beside it: the most for a marginal note.
 _FARTHEST = 8  # From a marginal note to its text. Further off, it is another column.
 # Of the text's size. Notes are set two points smaller or more, as in 8 on 10.
 _SMALL, _SMALL_IF_MARKED = 0.87, 0.95
+
+
+def mark_strays(leaf: Leaf) -> None:
+    """Sets apart each block that reads as nonsense on a page that otherwise reads well."""
+    if 2 * sum(span.line.doubtful for span in leaf.spans) > len(leaf.spans):
+        return
+    for _, members in groupby(leaf.spans, lambda span: span.line.block):
+        block = list(members)
+        text = " ".join(span.text for span in block)
+        is_nonsense = mean(span.line.confidence for span in block) < _NONSENSE
+        is_dirt = not any(sign.isalnum() or sign == "*" for sign in text)
+        is_doubtful = mean(s.line.doubtful and s.size < 1.3 * leaf.size for s in block) > 0.6
+        if is_doubtful and (is_nonsense or is_dirt) and not signs.is_numeral(text):
+            for span in block:
+                span.role = Role.OTHER
 
 
 def mark_marginalia(leaf: Leaf) -> None:
@@ -58,7 +77,7 @@ def _openings_of_notes(rows: Sequence[Row], spans: Sequence[Span]) -> Iterator[i
         limit = size * (_SMALL_IF_MARKED if is_marked and first.is_spaced else _SMALL)
         rest = [*own, *(span for span in column if span not in above)]
         is_small = max(usual_size(own), usual_size(own[:3])) < limit and not any(
-            span.size > 0.97 * size and span.width > 8 * size for span in rest
+            span.size > 0.93 * size and span.width > 8 * size for span in rest
         )
         if is_small and (is_marked or not _is_a_title(max(above, key=lambda span: span.y), first)):
             yield place

@@ -49,14 +49,14 @@ def _hand_over(block: list[list[Span]], others: list[list[Span]], spans: Sequenc
 
 
 def _share_a_measure(row: list[Span], other: list[Span], spans: Sequence[Span]) -> bool:
-    """Whether the nearest long line over or under the row reaches over the other one too."""
-    first = row[0]
-    if max(span.size for span in (*row, *other)) > 1.5 * min(span.size for span in (*row, *other)):
+    """Whether a long line just over or under the row reaches over the other one too."""
+    first, both = row[0], [*row, *other]
+    if max(span.size for span in both) > 1.5 * min(span.size for span in both):
         return False
     long = (s for s in spans if s not in row and len(s.line.words) > _CELL and s.overlap(first) > 0)
-    nearest = min(long, key=lambda span: abs(span.y - first.y), default=None)
-    if nearest is None:  # The page is all table.
-        return all(len(span.line.words) < _CELL for span in (*row, *other))
-    is_over_both = all(nearest.overlap(span) > span.width / 2 for span in (*row, *other))
-    is_cell = all(len(span.line.words) <= _CELL for span in other)
-    return is_over_both and (is_cell or abs(nearest.y - first.y) < 3 * first.size)
+    nearest = sorted(long, key=lambda span: abs(span.y - first.y))[:4]
+    if not nearest:  # There is nothing but the table.
+        return all(len(span.line.words) < _CELL for span in both)
+    if any(len(span.line.words) > _CELL for span in other):
+        nearest = [span for span in nearest[:1] if abs(span.y - first.y) < 3 * first.size]
+    return any(all(over.overlap(span) > span.width / 2 for span in both) for over in nearest)

@@ -15,7 +15,7 @@ def mark_verse(column: Column, habits: Habits) -> None:
     passages = [rows for rows in column.passages() if rows[0].role is Role.PARAGRAPH]
     stanzas = [rows for rows in passages if _is_stanza(rows, column, habits)]
     if 2 * sum(map(len, stanzas)) > len(column.rows) and not column.is_justified:
-        stanzas = [rows for rows in passages if len(rows) > 1 and not _has_broken_words(rows)]
+        stanzas = [rows for rows in passages if rows in stanzas or _is_among_verse(rows)]
     stanzas += [run for rows in passages if rows not in stanzas for run in _short_runs(rows)]
     for rows in stanzas:
         for row in rows:
@@ -28,7 +28,7 @@ def _is_stanza(rows: Sequence[Row], column: Column, habits: Habits) -> bool:
         return False
     if column.is_justified and 3 * sum(row.is_full for row in ended) > len(ended):
         return False
-    early = sum(not row.is_full and not row.ends_sentence for row in ended)
+    early = sum(row.has_room and not row.ends_sentence for row in ended)
     # Dialogue is set just as paragraphs begin, and a stop at its end may go unread.
     is_like_dialogue = habits.indented > 0.5 and all(map(habits.could_open, ended))
     if early > 0.6 * len(ended) if is_like_dialogue else 4 * early >= len(ended):
@@ -41,6 +41,11 @@ def _is_stanza(rows: Sequence[Row], column: Column, habits: Habits) -> bool:
     return len(unfinished) > 2 and 2 * sum(signs.ends_clause(r.text) for r in unfinished) > len(
         unfinished
     )
+
+
+def _is_among_verse(rows: Sequence[Row]) -> bool:
+    """In a column of verse the longest lines set the measure, so a few of them look full."""
+    return len(rows) > 1 and not _has_broken_words(rows) and not any(_are_long(rows))
 
 
 def _are_long(rows: Sequence[Row]) -> Iterator[bool]:
