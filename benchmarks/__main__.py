@@ -13,6 +13,7 @@ SECTIONS = [
     "layout",
     "reader",
     "reader_speed",
+    "pdf",
     "language",
     "structure",
     "aligner",

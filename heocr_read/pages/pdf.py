@@ -23,7 +23,7 @@ def is_pdf(path: Path) -> bool:
 
 def frames(path: Path) -> list[int]:
     try:
-        with _opened(path) as document:
+        with opened(path) as document:
             return list(range(len(document)))
     except InputError:
         return [0]  # Reading the page will name it and the cause.
@@ -31,7 +31,7 @@ def frames(path: Path) -> list[int]:
 
 def grey(path: Path, frame: int) -> Pixels:
     """The page at the resolution of its scan, so that the scan is not resampled."""
-    with _opened(path) as document:
+    with opened(path) as document:
         page = document[frame]
         width, height = page.get_size()
         pictures = _page_filling_pictures(page)
@@ -48,12 +48,12 @@ def grey(path: Path, frame: int) -> Pixels:
 
 
 def size_in_points(path: Path, frame: int) -> tuple[float, float]:
-    with _opened(path) as document:
+    with opened(path) as document:
         return document.get_page_size(frame)
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Any]:
+def opened(path: Path) -> Iterator[Any]:
     import pypdfium2
 
     try:

@@ -44,7 +44,7 @@ def frames(path: Path) -> list[int]:
 
 
 def grey(path: Path, frame: int) -> Pixels:
-    with _opened_at(path, frame) as image:
+    with opened_at(path, frame) as image:
         if not _needs_stretching(image):
             return images.grey(image, path)
         (width, height), (across, down) = _upright_size_and_dpi(image)
@@ -54,12 +54,12 @@ def grey(path: Path, frame: int) -> Pixels:
 
 
 def unstretched_size(path: Path, frame: int) -> tuple[int, int] | None:
-    with _opened_at(path, frame) as image:
+    with opened_at(path, frame) as image:
         return _upright_size_and_dpi(image)[0] if _needs_stretching(image) else None
 
 
 def size_in_points(path: Path, frame: int) -> tuple[float, float] | None:
-    with _opened_at(path, frame) as image:
+    with opened_at(path, frame) as image:
         if _dpi(image)[0] == 1 or round(_dpi(image)[0]) in _SCREEN_DPI:
             return None
         (width, height), (across, down) = _upright_size_and_dpi(image)
@@ -88,7 +88,7 @@ def _upright_size_and_dpi(image: Image.Image) -> tuple[tuple[int, int], tuple[fl
 
 
 @contextmanager
-def _opened_at(path: Path, frame: int) -> Iterator[Image.Image]:
+def opened_at(path: Path, frame: int) -> Iterator[Image.Image]:
     with images.opened(path) as image:
         try:
             image.seek(frame)

@@ -20,7 +20,9 @@ from heocr_read.pages import PageImage
 
 def line(top, content, right_to_left=True):
     polygon = [(0, top), (400, top + 10), (400, top + 40), (0, top + 30)]
-    words = [Word(word, 90, (0, top, 400, top + 40)) for word in content.split()]
+    lefts = range(0, 400, 66)[:: -1 if right_to_left else 1]
+    boxes = [(left, top, min(left + 56, 400), top + 40) for left in lefts]
+    words = [Word(word, 90, box) for word, box in zip(content.split(), boxes, strict=False)]
     return Line(polygon, [(0, top + 20), (400, top + 30)], 0, words, right_to_left)
 
 
