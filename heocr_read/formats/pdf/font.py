@@ -2,6 +2,8 @@
 
 import ctypes
 import io
+from collections import defaultdict
+from itertools import repeat
 
 import pikepdf
 import pypdfium2
@@ -23,26 +25,24 @@ _WIDE, _NARROW = 440, 240
 _NARROW_CHARACTERS = "גוזינן fijlrtI.,:;!'\"()[]-׀׃·"
 # Poppler sorts marks by position, so they need some width. pdf.js gives them none.
 _MARK = 1
+_ADVANCES = dict.fromkeys(_NARROW_CHARACTERS, _NARROW) | dict.fromkeys(MARKS + CONTROLS, _MARK)
 
 
 def advance(text: str) -> int:
     """The width of the text in thousandths of an em."""
-    return sum(_ADVANCES.get(character, _WIDE) for character in text)
-
-
-_ADVANCES = dict.fromkeys(_NARROW_CHARACTERS, _NARROW) | dict.fromkeys(MARKS + CONTROLS, _MARK)
+    return sum(map(_ADVANCES.get, text, repeat(_WIDE)))
 
 
 class GlyphlessFont:
     """Gives each character a code on first use, and is embedded once all text is encoded."""
 
     def __init__(self) -> None:
-        self._codes = {" ": 1}
+        self._codes: dict[str, bytes] = defaultdict(lambda: (len(self._codes) + 1).to_bytes(2))
+        self.encode(" ")
 
     def encode(self, text: str) -> bytes:
         """The text as two-byte character codes."""
-        codes = (self._codes.setdefault(character, len(self._codes) + 1) for character in text)
-        return b"".join(code.to_bytes(2) for code in codes)
+        return b"".join(map(self._codes.__getitem__, text))
 
     def embed(self, pdf: pikepdf.Pdf) -> pikepdf.Object:
         """Adds the font to the PDF and returns its dictionary."""

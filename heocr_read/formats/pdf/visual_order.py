@@ -18,6 +18,7 @@ BREAK, PHRASE = "\0", "\1"
 _HEBREW = f"[א-ת{MARKS}]"
 _HEBREW_PHRASE = regex.compile(rf"{_HEBREW}(?:[^\p{{Latin}}]*{_HEBREW})?")
 _UNPRINTABLE = regex.compile(r"[\s\p{Cc}\p{Cs}]")
+_LATIN_OR_DIGIT = regex.compile(r"[^\P{L}א-ת]|\p{N}")
 _HEBREW_RUN, _LATIN_RUN = regex.compile("[א-ת]+"), regex.compile(r"\p{Latin}+")
 
 
@@ -69,6 +70,8 @@ def _opposite_phrases(text: str, right_to_left: bool) -> list[tuple[int, int]]:
     """The start and end of each phrase that runs against this direction."""
     if not right_to_left:
         return [phrase.span() for phrase in _HEBREW_PHRASE.finditer(text)]
+    if not _LATIN_OR_DIGIT.search(text):
+        return []
     pieces = runs(text)
     ends = accumulate(len(piece) for piece, _ in pieces)
     return [(end - len(piece), end) for (piece, ltr), end in zip(pieces, ends, strict=True) if ltr]
