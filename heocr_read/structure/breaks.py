@@ -21,7 +21,7 @@ _STOP, _NO_STOP, _HYPHEN = (
 _SHORT, _NEARLY_FULL = 4.5, 2
 _FULL, _FULL_IF_RAGGED = -2.3, -1.2  # One last line in ten happens to be full.
 _SPACE, _ROOM_FOR_A_PICTURE = 6.5, 4
-_OTHER_SIZE = 3
+_OTHER_SIZE, _LOWER_CASE = 3, -4
 _USUAL_INDENT = 2  # Added where an indent is as deep as the book's others.
 _CENTRED_END, _WINDOW = -3, 3.5
 _NOTE_MARK, _NO_NOTE_MARK = 6, -2
@@ -72,8 +72,9 @@ def mark_breaks(column: Column, habits: Habits) -> None:
 
 def break_odds(above: Row, row: Row, below: Row | None, column: Column, habits: Habits) -> float:
     """The log-odds that `row` opens a paragraph. `above` ends `column` if `row` begins the next."""
-    odds = _PRIOR + (_STOP if above.ends_sentence else _NO_STOP)
+    odds = _PRIOR + (_STOP if above.ends_sentence or above.is_at_the_far_margin else _NO_STOP)
     odds += _HYPHEN * signs.ends_in_hyphen(above.text)
+    odds += _LOWER_CASE * row.text[0].islower()
     if above.is_full:
         odds += _FULL if column.is_justified else _FULL_IF_RAGGED
     else:

@@ -61,6 +61,11 @@ class Row:
         return min(margins) > _ALIGNED and max(margins) - min(margins) < 1 + 0.1 * sum(margins)
 
     @property
+    def is_at_the_far_margin(self) -> bool:
+        """As a signature or a date is."""
+        return self.indent * self.size > 2 * self.width and self.slack < self.indent / 4
+
+    @property
     def first_word(self) -> float:
         """Its width in pixels."""
         return sum(right - left for left, right in self.spans[0].words[:1])
@@ -153,6 +158,8 @@ def measure_margins(column: Column) -> None:
         row.is_full = row.slack < _SHORT if column.is_justified else not row.has_room
     _measure_indents(rows, start)
     for above, row in pairwise(rows):
+        if row.is_at_the_far_margin:
+            row.is_full = False
         if row.is_centred and row.ends_sentence and above.is_full and row.indent < _SHORT:
             row.is_full = False  # A centred last line has its slack at both ends.
         if _are_a_quotation(above, row):

@@ -68,7 +68,10 @@ def _catchword_under(row: Row, column: Column) -> Span | None:
 
 def is_wrapped(columns: Sequence[Column]) -> bool:
     """Whether a column has another both beside it and above it, as a text has its commentary."""
-    full = [[row.main for row in column.rows if row.is_full] for column in columns]
+    full = [
+        [row.main for row in column.rows if row.is_full and row.size < 1.3 * column.leaf.size]
+        for column in columns
+    ]
     for outer, inner in permutations((spans for spans in full if len(spans) > 3), 2):
         top, middle = inner[0], inner[len(inner) // 2]
         over = [s for s in outer if s.y < top.y and s.overlap(top) > 3 * top.size]

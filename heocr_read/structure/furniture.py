@@ -59,13 +59,25 @@ def _stands_apart(span: Span, leaf: Leaf, side: int) -> bool:
     inner = leaf.neighbour(span, -side)
     if not inner or inner.role is Role.CATCHWORD:
         return True
-    gap = abs(span.drop(inner)) / (leaf.pitch * min(inner.size, leaf.size))
+    is_one_block = span.line.block == inner.line.block
+    if abs(_start(span) - _start(inner)) > 4 * leaf.size:
+        is_last_line = signs.ends_sentence(span.text) and are_alike(span.size, inner.size)
+        return not (is_one_block and is_last_line) or _is_set_off(span, leaf, side)
+    if signs.is_numeral(span.text, hebrew=False) and not signs.ends_sentence(span.text):
+        return len(inner.line.words) > 1 or _is_set_off(span, leaf, side)
+    return _is_set_off(span, leaf, side)
+
+
+def _is_set_off(span: Span, leaf: Leaf, side: int) -> bool:
+    """Whether more than a line's space parts it from the text."""
+    inner = leaf.neighbour(span, -side)
+    if not inner:
+        return True
     further = leaf.neighbour(inner, -side)
     is_one_block = further and span.line.block == inner.line.block == further.line.block
     if further and is_one_block and 0.85 < span.drop(inner) / inner.drop(further) < 1.15:
         return False  # Verse and tables may be set looser than the text.
-    is_flush = abs(_start(span) - _start(inner)) < 4 * leaf.size
-    return gap > _SET_OFF or (inner.line.block != span.line.block and not is_flush)
+    return abs(span.drop(inner)) > _SET_OFF * leaf.pitch * min(inner.size, leaf.size)
 
 
 def _start(span: Span) -> float:
@@ -165,6 +177,7 @@ def _interrupts(heads: Sequence[Span], leaf: Leaf, previous: Leaf) -> bool:
         span.size < 1.15 * leaf.size
         and _is_centred(span, leaf)
         and not signs.ends_sentence(span.text)
+        and (span.size < 0.9 * leaf.size or _is_set_off(span, leaf, _TOP))
         for span in heads
     )
 
@@ -211,7 +224,11 @@ def _is_at_the_far_end(span: Span, upper: Span, leaf: Leaf) -> bool:
         and span.drop(lower) < _SET_OFF * leaf.pitch * leaf.size
         and not signs.is_numeral(lower.text)
     )
-    return own - far < 3 * leaf.size and span.width < (near - far) / 2 and not goes_on
+    return (
+        own - far < max(3 * leaf.size, (near - far) / 6)
+        and span.width < (near - far) / 2
+        and not goes_on
+    )
 
 
 def _openings(leaf: Leaf) -> list[Span]:

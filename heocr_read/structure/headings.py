@@ -39,8 +39,10 @@ def mark_headings(column: Column) -> None:
 
 
 def _ends_a_paragraph(above: Row | None, row: Row) -> bool:
-    is_close = not row.is_spaced and above is not None and row.size < 1.4 * above.size
-    return bool(above and is_close and above.is_full and above.role is Role.PARAGRAPH)
+    if not above or not above.is_full or above.role is not Role.PARAGRAPH:
+        return False
+    is_parted = row.main.line.block != above.main.line.block and row.gap > 1.1
+    return not row.is_spaced and not is_parted and row.size < 1.4 * above.size
 
 
 def _is_heading(
@@ -59,7 +61,7 @@ def _is_heading(
         if len(passage) <= _MOST_ROWS and all(each.is_centred for each in passage):
             return above is not None or not row.text.endswith(":")
         # With no space round it, it must follow a paragraph's end and precede a full line.
-        follows_an_end = above is not None and above.ends_sentence and not above.is_full
+        follows_an_end = above is not None and above.ends_sentence
         precedes_text = below is not None and below.is_full and not below.is_spaced
         return (follows_an_end or row.is_spaced) and precedes_text and row.slack > _DEEPEST_INDENT
     is_short = not row.is_full and len(row.text.split()) <= 7

@@ -26,12 +26,13 @@ _MISREADINGS = {
 _MISREAD = math.log(0.01)  # The chance that a letter by the break stands for a given look-alike.
 # The chance that a hyphen is read as a given sign, or as none. It is set low, since two words
 # that are wrongly joined are harder to notice than one that is left in halves.
-_MISREAD_HYPHEN = math.log(0.0005)
+_MISREAD_HYPHEN = math.log(0.0001)
 _CONTEXT = 12  # Characters on each side, of which the language model sees five beyond any change.
 # The log-odds for a maqaf, chosen on the tuning books' line ends and on the compounds inside their
 # lines. The language model is too sure of itself on words that it has not seen.
 _PRIOR, _LANGUAGE_WEIGHT = -0.5, 0.6
 _SEEN_WHOLE, _SEEN_AS_COMPOUND = -6, 6  # The same letters stand elsewhere on the pages nearby.
+_FINAL_LETTER = 1.5  # Beyond what the language model gives, which allows for a misread one.
 _LATIN = -2  # The language model has no Latin, and there most hyphens at line ends break words.
 
 
@@ -75,6 +76,7 @@ class Hyphens:
         if not all(are_hebrew):
             return math.inf if any(are_hebrew) or halves[1][0].isupper() else seen + _LATIN
         habit = math.log(self._maqaf_share / self._break_share)
+        seen += _FINAL_LETTER * (halves[0][-1] in FINALS.values())
         return _PRIOR + seen + habit + _LANGUAGE_WEIGHT * self._odds_apart(*texts)
 
     def _sign_odds(self, sign: str) -> float:

@@ -12,7 +12,7 @@ from heocr_read.document import Line, Page, Role
 from heocr_read.layout.strip import ABOVE, BELOW, SIDE
 
 _SPREAD_SHAPE = 1.1  # The least width of two facing pages' image, for a height of 1.
-_SPINE = (0.38, 0.62)  # Where the spine may be, as shares of the image's width.
+_OFF_CENTRE = 0.12  # How far from its middle the spine may be, as a share of its width.
 
 
 @dataclass(eq=False)
@@ -132,17 +132,19 @@ def least_usual(drops: Sequence[float]) -> float:
 
 def _sides(lines: list[Line], turn: int, size: tuple[int, int]) -> list[list[Line]]:
     """The lines of each side of a spread, in the order in which the sides are begun."""
-    frame = _upright([(0, 0), size], turn * math.pi / 2)
-    (width, height), origin = np.ptp(frame, axis=0), frame[:, 0].min()
+    width, height = size[::-1] if turn % 2 else size
     if width < _SPREAD_SHAPE * height:
         return [lines]
-    ends = [_upright(line.baseline, turn * math.pi / 2)[:, 0] - origin for line in lines]
-    lefts, rights = np.array([(xs.min(), xs.max()) for xs in ends]).T
-    for spine in sorted(np.linspace(*_SPINE, 49) * width, key=lambda x: abs(x - width / 2)):
-        is_left = rights < spine
+    angle = _angle(lines)
+    spans, middle = [Span(line, angle) for line in lines], _upright([size], angle)[0, 0] / 2
+    # Each side may lean its own way, and so reach a little past the spine.
+    lefts, rights = np.array([(s.left + s.size, s.right - s.size) for s in spans]).T
+    for offset in sorted(np.linspace(-_OFF_CENTRE, _OFF_CENTRE, 49), key=abs):
+        spine = middle + offset * width
+        is_left = lefts + rights < 2 * spine
         sides = [[lines[n] for n in np.flatnonzero(is_left == side)] for side in (True, False)]
         # A page's own number or heading may stand alone on one side of its middle.
-        if (is_left | (lefts > spine)).all() and min(map(len, sides)) > 2:
+        if ((rights < spine) | (lefts > spine)).all() and min(map(len, sides)) > 2:
             blocks = [{line.block for line in side} for side in sides]
             if sum(line.block in blocks[0] & blocks[1] for line in lines) <= 4:  # Else a table.
                 return sides if is_left[0] else sides[::-1]

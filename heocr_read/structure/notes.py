@@ -28,7 +28,13 @@ def mark_strays(leaf: Leaf) -> None:
         is_nonsense = mean(span.line.confidence for span in block) < _NONSENSE
         is_dirt = not any(sign.isalnum() or sign == "*" for sign in text)
         is_doubtful = mean(s.line.doubtful and s.size < 1.3 * leaf.size for s in block) > 0.6
-        if is_doubtful and (is_nonsense or is_dirt) and not signs.is_numeral(text):
+        is_beside_text = any(
+            abs(other.y - block[0].y) < other.size
+            for other in leaf.spans[2:-2]
+            if other not in block
+        )
+        is_a_number = signs.is_numeral(text) and not is_beside_text
+        if is_doubtful and (is_nonsense or is_dirt) and not is_a_number:
             for span in block:
                 span.role = Role.OTHER
 
@@ -64,22 +70,30 @@ def parted_from_footnotes(columns: Sequence[Column]) -> tuple[list[Column], list
 
 def _openings_of_notes(rows: Sequence[Row], spans: Sequence[Span]) -> Iterator[int]:
     """The places from which all the rest of a column could be footnotes."""
-    places = [
-        n for n, (a, b) in enumerate(pairwise(rows), 1) if b.is_spaced or b.size < 0.9 * a.size
-    ]
-    for place in [0, *places]:
-        first, own = rows[place], [row.main for row in rows[place:]]
+    for place, (previous, first) in enumerate(pairwise([None, *rows])):
+        assert first
+        is_marked, is_set_off = signs.opens_note(first.text), not previous or first.gap > 1.1
+        if previous and not is_set_off and first.size > 0.9 * previous.size:
+            continue
+        own = [row.main for row in rows[place:]]
         column = [s for s in spans if s not in own and any(s.overlap(o) > 0 for o in own[:3])]
         above = [span for span in column if span.y < first.main.y]
-        if len(above) < 3:
+        if sum(len(span.line.words) > 3 for span in above) < 3:
             continue
-        size, is_marked = usual_size(above), signs.opens_note(first.text)
-        limit = size * (_SMALL_IF_MARKED if is_marked and first.is_spaced else _SMALL)
+        size, nearest = usual_size(above), max(above, key=lambda span: span.y)
+        limit = size * (_SMALL_IF_MARKED if is_marked and is_set_off else _SMALL)
         rest = [*own, *(span for span in column if span not in above)]
-        is_small = max(usual_size(own), usual_size(own[:3])) < limit and not any(
-            span.size > 0.93 * size and span.width > 8 * size for span in rest
+        is_small = max(usual_size(own), usual_size(own[:3])) < limit
+        is_last = not any(span.size > limit * 1.07 and span.width > 8 * size for span in rest)
+        # A lone line with no mark is as likely a paragraph's end, a date or an imprint.
+        is_a_note = is_marked or (
+            nearest.size > _SMALL * size
+            and not _is_a_title(nearest, first)
+            and (
+                len(own) > 1 or first.size < 0.75 * size or (is_set_off and first.width > 20 * size)
+            )
         )
-        if is_small and (is_marked or not _is_a_title(max(above, key=lambda span: span.y), first)):
+        if is_small and is_last and is_a_note:
             yield place
 
 

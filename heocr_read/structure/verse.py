@@ -24,7 +24,7 @@ def mark_verse(column: Column, habits: Habits) -> None:
 
 def _is_stanza(rows: Sequence[Row], column: Column, habits: Habits) -> bool:
     ended = rows[:-1]  # The last line of a paragraph is short too, so it tells nothing.
-    if not ended or _has_broken_words(rows):
+    if not ended or _has_broken_words(rows) or _is_in_lower_case(rows):
         return False
     if column.is_justified and 3 * sum(row.is_full for row in ended) > len(ended):
         return False
@@ -41,6 +41,11 @@ def _is_stanza(rows: Sequence[Row], column: Column, habits: Habits) -> bool:
     return len(unfinished) > 2 and 2 * sum(signs.ends_clause(r.text) for r in unfinished) > len(
         unfinished
     )
+
+
+def _is_in_lower_case(rows: Sequence[Row]) -> bool:
+    """Verse in Latin letters opens each line with a capital."""
+    return 2 * sum(row.text[0].islower() for row in rows) >= len(rows)
 
 
 def _is_among_verse(rows: Sequence[Row]) -> bool:
@@ -62,5 +67,6 @@ def _short_runs(rows: Sequence[Row]) -> Iterator[list[Row]]:
     for has_room, group in groupby(rows, lambda row: row.has_room):
         run = list(group)
         run = run if run[0] is rows[0] else run[1:]  # The first ends a paragraph.
-        if has_room and len(run) >= 3 and 2 * sum(not row.ends_sentence for row in run) > len(run):
+        is_unfinished = 2 * sum(not row.ends_sentence for row in run) > len(run)
+        if has_room and len(run) >= 3 and is_unfinished and not _is_in_lower_case(run):
             yield run
