@@ -17,7 +17,7 @@ from heocr_base import files, images
 from heocr_tess.training import summary
 from heocr_tess.training.job import Checkpoint
 from heocr_tess.training.record import RunRecord, Suspect
-from heocr_tess.training.settings import BASE
+from heocr_tess.training.settings import BASE, BLEND
 from truth_order import MARKS, strip_marks
 
 PAGE, CARD = FILES = ("report.html", "MODEL_CARD.md")
@@ -56,6 +56,7 @@ def write(folder: Path, record: RunRecord) -> list[Path]:
         "origins": summary.label_origins(record),
         "labels": sum(part.lines for _, part in record.split),
         "books": _books(record),
+        "is_blend": record.chosen.arm == BLEND,
         "chart": _chart(record),
         "suspects": suspects,
         "review_commands": review_commands,
@@ -137,7 +138,7 @@ def _chart(record: RunRecord) -> dict[str, Any]:
         x = round(_CHART[0] * point.iteration / last, 1)
         return x, height(getattr(point.score, measure))
 
-    arms = dict.fromkeys(point.arm for point in points if point.arm != BASE)
+    arms = dict.fromkeys(point.arm for point in points if point.arm not in (BASE, BLEND))
     highest = math.log(max(floor, *errors) / floor)
     ticks = {floor * math.exp(highest * step / 4) for step in range(5)}
     return {

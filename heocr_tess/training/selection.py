@@ -7,6 +7,7 @@ from heocr_tess.scoring.metrics import Score
 from heocr_tess.training.job import START, Checkpoint, Job
 from heocr_tess.training.lstmeval import QUICK_LINES, EvaluationSet
 from heocr_tess.training.record import Confirmation
+from heocr_tess.training.settings import BLEND
 from heocr_tess.training.split import MAX_WANTED_LINES
 
 
@@ -21,12 +22,17 @@ def beats(model: Score, base: Score, measure: str) -> bool:
 def best(checkpoints: Sequence[Checkpoint], measure: str) -> Checkpoint:
     """Return the best that beats the base, which comes first, or else the base.
 
-    In a tie the latest wins.
+    In a tie the latest wins. A blend is the safer model, so once it beats the base, it is the one
+    to beat.
     """
-    base = checkpoints[0]
     scores = {point: point.score for point in checkpoints if point.score}
-    better = [point for point in scores if beats(scores[point], scores[base], measure)]
-    return min(better, key=lambda p: (scores[p].rank(measure), -p.iteration), default=base)
+
+    def better_than(bar: Checkpoint) -> list[Checkpoint]:
+        return [point for point in scores if beats(scores[point], scores[bar], measure)]
+
+    base = checkpoints[0]
+    bar = next((point for point in better_than(base) if point.arm == BLEND), base)
+    return min(better_than(bar), key=lambda p: (scores[p].rank(measure), -p.iteration), default=bar)
 
 
 def confirm(job: Job, winner: Checkpoint) -> tuple[bool, Confirmation]:

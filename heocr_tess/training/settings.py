@@ -9,6 +9,7 @@ from heocr_base.tesseract import DEFAULT_MODEL
 from heocr_tess.choices import Device, EngineName
 
 BASE = "base"  # Stands in place of an arm's name for the untrained model.
+BLEND = "blend"  # And this for the model halfway between the base and the last checkpoint.
 ENGINE_KEYS = {
     "lstmtraining": {"arms", "target_error_rate"},
     "torch": {"learning_rate", "replay", "precision", "device", "early_stopping", "fonts"},
@@ -58,7 +59,7 @@ class TrainSettings(Settings):
     @classmethod
     def _have_distinct_names(cls, arms: tuple[Arm, ...]) -> tuple[Arm, ...]:
         # Each names a folder, and some file systems ignore case.
-        names = [BASE, *(arm.name.casefold() for arm in arms)]
+        names = [BASE, BLEND, *(arm.name.casefold() for arm in arms)]
         if taken := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"the name {taken[0]} is taken; give each arm a name of its own")
         return arms

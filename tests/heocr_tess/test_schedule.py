@@ -103,3 +103,11 @@ def test_a_tie_goes_to_the_base_and_then_to_the_latest():
 def test_a_checkpoint_that_gets_more_characters_wrong_does_not_beat_the_base():
     points = [checkpoint("base", 0, 5, 3), checkpoint("a", 1, 4, 3.1)]
     assert selection.best(points, "bcer").arm == "base"
+
+
+@pytest.mark.parametrize(
+    ("rates", "winner"), [((3, 4), "blend"), ((4, 3), "blend"), ((3, 2), "a"), ((9, 9), "blend")]
+)
+def test_a_blend_that_beats_the_base_is_the_one_to_beat(rates, winner):
+    points = [checkpoint("base", 0, 5, 5), checkpoint("a", 1, *rates), checkpoint("blend", 1, 4, 3)]
+    assert selection.best(points, "bcer").arm == winner

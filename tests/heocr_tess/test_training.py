@@ -69,9 +69,8 @@ def test_a_run_gives_a_working_model_and_an_honest_record(trained, book):
         "CER|torch|iteration|arm", printed
     )
     assert record["selection"]["model"]["bcer"] < record["selection"]["base"]["bcer"]
-    assert record["chosen"]["score"]["bcer"] == min(
-        c["score"]["bcer"] for c in record["checkpoints"]
-    )
+    lowest = min(c["score"]["bcer"] for c in record["checkpoints"])
+    assert record["chosen"]["score"]["bcer"] == lowest or record["chosen"]["arm"] == "blend"
     assert not set(record["split"]["train"]["pages"]) & set(record["split"]["select"]["pages"])
     assert record["inputs"]["base"]["sha256"] == files.sha256(tesseract.find_model("heb"))
     for folder, int8 in ((out, False), (out / "int8", True)):
@@ -141,6 +140,20 @@ def test_before_and_after_come_from_one_scorer_everywhere(trained):
         assert f"{before.cer:.2f}%" in written and f"{after.cer:.2f}%" in written
         assert "are whole pages" in written and "No lines were set aside" in written
     assert (record.confirmation is not None) == (engine == "torch")
+
+
+def test_few_lines_also_get_a_blend_of_the_base_and_the_last_checkpoint(trained):
+    record = RunRecord.load(trained[0])
+    base, *_, last, blend = record.checkpoints
+    assert (blend.arm == "blend") == (trained[1] == "torch")
+    if blend.arm == "blend":
+        (job,) = trained[0].glob("checkpoints/*/state.pt")
+        before, halfway, after = (
+            Model.load(job.with_name(point.file)).network.children[-1].weights
+            for point in (base, blend, last)
+        )
+        assert np.allclose(2 * halfway, before + after, atol=1e-4)
+        assert blend.score.cer < base.score.cer
 
 
 def test_a_model_knows_what_it_has_seen_wherever_it_is(trained, book, tmp_path):

@@ -15,7 +15,7 @@ from heocr_tess.training.engines.pytorch.schedule import Schedule, iterations
 from heocr_tess.training.engines.pytorch.scorer import start_scorer
 from heocr_tess.training.engines.pytorch.state import State
 from heocr_tess.training.job import START, Checkpoint, Job
-from heocr_tess.training.settings import BASE
+from heocr_tess.training.settings import BASE, BLEND
 from heocr_tess.typesetting.corpus import SPECIMEN, Corpus
 from heocr_tess.typesetting.lines import Typesetter
 from truth_order import VOWELS
@@ -33,6 +33,7 @@ _REPLAY = 0.25  # The typeset share of a batch; `make bench BENCH=forgetting` sh
 _REPLAYED_LABELS = 5000  # The most labels that replay takes its text from, to bound memory.
 _SHORT_RUN = 4000  # Iterations. A shorter run takes batches of 16, not 32, to get more steps.
 _MIN_LINES_PER_WORKER = 8
+_FEW_LINES = 100  # A blend was tried on sets of about 30 lines; this limit is a judgement.
 
 
 def prepare(job: Job) -> None:
@@ -40,8 +41,24 @@ def prepare(job: Job) -> None:
 
 
 def score(job: Job, checkpoints: list[Checkpoint]) -> list[Checkpoint]:
-    """Return the checkpoints as they are, since `train` has scored them."""
-    return checkpoints
+    """Return the checkpoints, which `train` has scored. Few lines get one more: a blend.
+
+    Its weights are halfway between the base's and the last checkpoint's, which keeps most of what
+    was learnt and undoes much of the overfitting (Wortsman et al.'s WiSE-FT).
+    """
+    if not 0 < len(job.train) < _FEW_LINES:
+        return checkpoints
+    last, name = checkpoints[-1], f"{BLEND}.traineddata"
+    with use_machine(job.settings.precision, job.settings.device) as machine:
+        network = Network(job.start, machine.device, machine.precision)
+        tuned = Network(load(job, last), machine.device, machine.precision).weights()
+        weights = [
+            (before + after) / 2 for before, after in zip(network.weights(), tuned, strict=True)
+        ]
+        network.model_with(weights).save(job.folder / name)
+        with start_scorer(network, job.select, machine, job.folder / _SCRATCH) as scorer:
+            blend = Checkpoint(BLEND, last.iteration, name, scorer.score(weights))
+    return [*checkpoints, blend]
 
 
 def load(job: Job, checkpoint: Checkpoint) -> Model:
