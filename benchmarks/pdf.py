@@ -60,7 +60,11 @@ def measure(folder: Path) -> Iterator[Figure]:
         added = max(_bytes_added(page, folder) for page in pages) / 1000
         yield Figure(f"{name}: most added to a page, with the font", added, "kB", most=15)
         yield from _phrases(name, pages, written(pages, folder / "real.pdf"), programs)
-    (folder / "page.pickle").write_bytes(pickle.dumps(pages[len(pages) // 2]))
+    yield from _long_books(pages[len(pages) // 2], folder)
+
+
+def _long_books(page: Page, folder: Path) -> Iterator[Figure]:
+    (folder / "page.pickle").write_bytes(pickle.dumps(page))
     for kind in ("images", "pdf"):
         for count in (200, 2000):
             command = [sys.executable, "-m", __name__, str(folder), kind, str(count)]

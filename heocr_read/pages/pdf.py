@@ -34,6 +34,10 @@ def grey(path: Path, frame: int) -> Pixels:
     with opened(path) as document:
         page = document[frame]
         width, height = page.get_size()
+        if not width * height:
+            raise InputError(
+                f"Page {frame + 1} of {path} is cropped to nothing. Reset its crop box."
+            )
         pictures = _page_filling_pictures(page)
         scale = _scan_scale(pictures, path)
         if scale < _COARSE_SCALE and max(width, height) * scale < _COARSE_SIDE:

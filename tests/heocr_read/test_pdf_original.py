@@ -15,6 +15,7 @@ from support import CLI, cli, run
 
 from benchmarks import pdf_viewers as viewers
 from benchmarks.pdf import typeset, written
+from heocr_base.errors import InputError
 from heocr_read import Line, Page, PageImage, Word, find_pages, read_pages
 from heocr_read.formats.pdf import merging
 
@@ -350,6 +351,46 @@ def test_a_pdf_with_a_broken_index_is_still_copied(tmp_path):
     (path := tmp_path / "a.pdf").write_bytes(whole.read_bytes().replace(b"startxref", b"%"))
     assert image_streams(searchable(path)) == image_streams(whole)
     assert len(image_streams(searchable(path, page_range="2"))) == 1
+
+
+@pytest.mark.parametrize(
+    ("holder", "key", "value"),
+    [
+        ("page", "/Rotate", Name.Left),
+        ("page", "/Rotate", 45),
+        ("page", "/MediaBox", [0, 0, 0, 0]),
+        ("page", "/MediaBox", [-50, -60, 150, 40]),
+        ("page", "/CropBox", [1, 2]),
+        ("page", "/Contents", [None]),
+        ("page", "/Resources", {"/XObject": 5}),
+        ("root", "/PageLabels", {"/Nums": [0, 5]}),
+        ("root", "/Names", {"/EmbeddedFiles": {"/Names": ["a", {"/F": "b"}]}}),
+    ],
+    ids=str,
+)
+def test_a_malformed_pdf_that_viewers_show_gets_its_text(tmp_path, holder, key, value):
+    with pikepdf.open(plain := make_pdf(tmp_path / "plain.pdf")) as pdf:
+        (pdf.Root if holder == "root" else pdf.pages[0].obj)[key] = value
+        pdf.save(path := tmp_path / "a.pdf")
+    for inputs in ([path], [path, plain]):
+        assert viewers.pdfium_text(result := searchable(*inputs))[0] == "מלה"
+        assert np.array_equal(rendered(result), rendered(path))
+
+
+def test_a_page_cropped_to_nothing_is_damaged(tmp_path):
+    with pikepdf.open(make_pdf(tmp_path / "plain.pdf")) as pdf:
+        pdf.pages[0].CropBox = [500, 500, 600, 600]
+        pdf.save(path := tmp_path / "a.pdf")
+    with pytest.raises(InputError, match="cropped to nothing"):
+        readings(path)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+@pytest.mark.parametrize("page_range", [None, "1"])
+def test_a_name_in_an_old_encoding_is_taken(tmp_path, page_range):
+    path = make_pdf(tmp_path / "a.pdf", [SCAN] * 2).rename(tmp_path / "\udce0\udce1.pdf")
+    result = written(readings(path, page_range=page_range), tmp_path / "b.pdf")
+    assert viewers.pdfium_text(result)[0] == "מלה"
 
 
 def test_a_pdf_can_go_down_a_pipe(tmp_path):

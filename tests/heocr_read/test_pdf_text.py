@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
+from support import run
 
 from benchmarks import pdf_viewers as viewers
 from benchmarks.pdf import SHAPES, share_on_their_boxes, typeset, written
@@ -110,7 +111,7 @@ def test_a_dense_page_adds_under_15_kb(tmp_path):
     ]
     page = page_of(tmp_path, texts, skew=0.01)
     size = written([page], tmp_path / "a.pdf").stat().st_size
-    assert size - page.image.path.stat().st_size < 15_000
+    assert size - written([replace(page, lines=[])], tmp_path / "b.pdf").stat().st_size < 15_000
     assert viewers.pdfium_text(tmp_path / "a.pdf")[0].splitlines() == texts
 
 
@@ -119,6 +120,17 @@ def test_any_character_survives_the_string_syntax(tmp_path):
     texts = ["".join(map(chr, range(start, start + 40))) for start in range(0x100, 0x178, 40)]
     texts = [f"a{text}".replace("ŉ", "").replace("ſ", "") for text in texts]
     assert copied(viewers.poppler_text, tmp_path, texts) == texts
+
+
+def test_the_text_survives_ghostscript(tmp_path):
+    """OCRmyPDF and many repositories make PDF/A with it."""
+    texts = [
+        *PHRASES,
+        "אבג " + "".join(map(chr, range(0x100, 0x131))) + " abcdefghijklmnopqrstuvwxyz דה",
+    ]
+    path = written([page_of(tmp_path, texts)], tmp_path / "a.pdf")
+    run("gs", "-q", "-sDEVICE=pdfwrite", "-o", tmp_path / "b.pdf", path)
+    assert viewers.poppler_text(tmp_path / "b.pdf")[0].splitlines() == nfc(texts)
 
 
 @given(

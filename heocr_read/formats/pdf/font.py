@@ -37,7 +37,9 @@ class GlyphlessFont:
     """Gives each character a code on first use, and is embedded once all text is encoded."""
 
     def __init__(self) -> None:
-        self._codes: dict[str, bytes] = defaultdict(lambda: (len(self._codes) + 1).to_bytes(2))
+        # Only odd codes are used. PDFium maps consecutive ones to Unicode with an array, which
+        # Ghostscript garbles when it converts to PDF/A.
+        self._codes: dict[str, bytes] = defaultdict(lambda: (2 * len(self._codes) + 1).to_bytes(2))
         self.encode(" ")
 
     def encode(self, text: str) -> bytes:
@@ -53,17 +55,20 @@ class GlyphlessFont:
 
     def _truetype(self) -> bytes:
         """A font whose glyph numbers are the codes."""
-        characters = {".notdef": " "} | {f"u{ord(each):04X}": each for each in self._codes}
+        characters = {}
+        for number, character in enumerate(self._codes):
+            characters[f"unused{number}" if number else ".notdef"] = " "
+            characters[f"u{ord(character):04X}"] = character
         builder = FontBuilder(1000)
         builder.updateHead(created=0, modified=0)  # The same input then gives the same PDF.
         builder.setupGlyphOrder(list(characters))
-        builder.setupCharacterMap({ord(each): name for name, each in characters.items()})
+        builder.setupCharacterMap({ord(each): f"u{ord(each):04X}" for each in self._codes})
         builder.setupGlyf({name: _glyph(each) for name, each in characters.items()})
         builder.setupHorizontalMetrics({name: (advance(c), 0) for name, c in characters.items()})
         builder.setupHorizontalHeader(ascent=_ASCENT, descent=_DESCENT)
         builder.setupNameTable(dict.fromkeys(("familyName", "psName"), "GlyphLessFont"))
         builder.setupOS2(sTypoAscender=_ASCENT, sTypoDescender=_DESCENT, fsType=0)
-        builder.setupPost()
+        builder.setupPost(keepGlyphNames=False)
         builder.save(file := io.BytesIO())
         return file.getvalue()
 

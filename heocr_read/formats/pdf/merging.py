@@ -2,8 +2,8 @@
 
 import logging
 from bisect import bisect_right
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 from uuid import uuid4
@@ -49,10 +49,14 @@ def merge(parts: Sequence[Part], folder: Path) -> Path:
                 for frame in frames:  # Pages may share one list of all the book's images.
                     source.pages[frame].remove_unreferenced_resources()
             else:
-                _copy_attachments(source, merged)
+                with _skipping_damaged("attachments", part.path):
+                    _copy_attachments(source, merged)
             merged.add_pages_from(source, frames)
             _copy_metadata(source, merged)
-            labels += _labels(source, frames)
+            own_labels: list[pikepdf.Dictionary | None] = [None] * len(frames)
+            with _skipping_damaged("page labels", part.path):
+                own_labels = _labels(source, frames)
+            labels += own_labels
             versions.append(source.pdf_version)
         _set_labels(merged, labels)
         merged.save(
@@ -65,6 +69,15 @@ def merge(parts: Sequence[Part], folder: Path) -> Path:
         if part.path.parent == folder:
             part.path.unlink()
     return path
+
+
+@contextmanager
+def _skipping_damaged(what: str, path: Path) -> Iterator[None]:
+    """Viewers pass over a malformed part of a PDF, so it must not cost the whole book."""
+    try:
+        yield
+    except (pikepdf.PdfError, AttributeError, TypeError, ValueError):
+        log.warning("The new PDF does not have the %s of %s, which are damaged.", what, path)
 
 
 def _opened_lazily(path: Path, folder: Path) -> pikepdf.Pdf:
@@ -83,8 +96,9 @@ def _opened_lazily(path: Path, folder: Path) -> pikepdf.Pdf:
 
 def _copy_metadata(source: pikepdf.Pdf, merged: pikepdf.Pdf) -> None:
     """Copies what the merged PDF does not have yet, so that the first input decides."""
-    if len(source.docinfo) and not len(merged.docinfo):
-        merged.trailer.Info = _copied(source.trailer.Info, source, merged)
+    info = source.trailer.get(Name.Info)
+    if isinstance(info, pikepdf.Dictionary) and len(info) and not len(merged.docinfo):
+        merged.trailer.Info = _copied(info, source, merged)
     for key in _CATALOG_KEYS:
         if key in source.Root and key not in merged.Root:
             merged.Root[key] = _copied(source.Root[key], source, merged)

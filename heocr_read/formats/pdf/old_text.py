@@ -9,7 +9,6 @@ import numpy as np
 from pypdfium2 import raw
 
 from heocr_read.document import Page, Word
-from heocr_read.pages.pdf import opened
 from truth_order import LETTERS
 
 _PREVIEW_SIDE = 1200  # Pixels. Even small print then changes some of them.
@@ -21,17 +20,15 @@ class OldText(NamedTuple):
     visible: np.ndarray  # A row for each visible character: x and y in pixels, and 1 if Hebrew.
 
 
-def find_old_text(page: Page) -> OldText | None:
-    """What text the page has in its PDF, or None if it has none."""
-    with opened(page.image.path) as document:
-        source = document[page.image.frame]
-        objects = list(source.get_objects([raw.FPDF_PAGEOBJ_TEXT, raw.FPDF_PAGEOBJ_IMAGE]))
-        if not any(map(_is_text, objects)):
-            return None
-        objects = [each for each in objects if not _is_text(each) or _is_painted(each)]
-        covering_images, covered = _covered_text(source, objects)
-        visible = [each for each in objects if _is_text(each)][covered:]
-        return OldText(covering_images, _characters(source, visible, page.size))
+def find_old_text(source: Any, size: tuple[int, int]) -> OldText | None:
+    """What text a PDFium page has, or None if it has none. It was read at this size in pixels."""
+    objects = list(source.get_objects([raw.FPDF_PAGEOBJ_TEXT, raw.FPDF_PAGEOBJ_IMAGE]))
+    if not any(map(_is_text, objects)):
+        return None
+    objects = [each for each in objects if not _is_text(each) or _is_painted(each)]
+    covering_images, covered = _covered_text(source, objects)
+    visible = [each for each in objects if _is_text(each)][covered:]
+    return OldText(covering_images, _characters(source, visible, size))
 
 
 def without_visible_words(page: Page, old: OldText) -> Page:

@@ -3,8 +3,9 @@
 import logging
 import shutil
 import zlib
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
@@ -41,9 +42,13 @@ class _Sheet:
     image: PageImage
     size: tuple[int, int]
     damaged: bool = False
-    text: bytes = b""  # The compressed content stream; empty if there is no text.
-    turns: int = 0  # Clockwise, to be upright.
+    pages_in_pdf: int = 0  # Of the PDF that it is copied from, or 0 if it is made from pixels.
+    # The part of a copied page that was read, in points, and its quarter turns clockwise.
+    box: tuple[float, float, float, float] | None = None
+    rotation: int = 0
+    correction: int = 0  # The further quarter turns that make it upright.
     covering_images: int | None = None  # As in `OldText`, or None if there is no old text.
+    text: bytes = b""  # The compressed content stream, or empty if there is no text.
 
 
 def write(pages: Iterable[Page], file: BinaryIO) -> None:
@@ -53,7 +58,7 @@ def write(pages: Iterable[Page], file: BinaryIO) -> None:
     """
     glyphs = GlyphlessFont()
     sheets = [_sheet(page, glyphs) for page in pages]
-    with TemporaryDirectory() as scratch, pikepdf.open(_original(sheets, Path(scratch))) as pdf:
+    with TemporaryDirectory() as scratch, _opened(_original(sheets, Path(scratch))) as pdf:
         embedded = glyphs.embed(pdf)
         for sheet, page in zip(sheets, pdf.pages, strict=True):
             if not sheet.damaged:
@@ -82,28 +87,35 @@ def write_text_only(page: Page, path: Path) -> None:
 
 
 def _sheet(page: Page, glyphs: GlyphlessFont) -> _Sheet:
+    path = page.image.path
+    count = _page_count(path, files.stamp([path])) if page.image.is_pdf and path.exists() else 0
+    sheet = _Sheet(page.image, page.size, page.damaged, count, correction=quarter_turns(page))
     if page.damaged:
-        return _Sheet(page.image, page.size, damaged=True)
-    old = find_old_text(page) if page.image.is_pdf else None
-    content = text_layer.content(without_visible_words(page, old) if old else page, glyphs)
-    text = zlib.compress(content, 9) if content else b""
-    covering_images = old.covering_images if old else None
-    return _Sheet(page.image, page.size, False, text, quarter_turns(page), covering_images)
+        return sheet
+    if count:
+        # PDFium drew the page, so it is asked where: it has its own rules for faulty boxes.
+        with opened(path) as document:
+            source = document[page.image.frame]
+            sheet = replace(sheet, box=source.get_bbox(), rotation=source.get_rotation() // 90)
+            old = find_old_text(source, page.size)
+        if old:
+            page = without_visible_words(page, old)
+            sheet = replace(sheet, covering_images=old.covering_images)
+    content = text_layer.content(page, glyphs)
+    return replace(sheet, text=zlib.compress(content, 9)) if content else sheet
 
 
 def _original(sheets: list[_Sheet], folder: Path) -> Path:
     """A PDF that has the sheets' pages, as yet unchanged. It is the input itself if it can be."""
-    paths = {sheet.image.path for sheet in sheets if sheet.image.is_pdf}
-    page_counts = {path: _page_count(path, files.stamp([path])) for path in paths}
-    if len(paths) == 1 and all(sheet.image.is_pdf for sheet in sheets):
-        ((path, count),) = page_counts.items()
-        if [sheet.image.frame for sheet in sheets] == list(range(count)):
-            return path
+    places = [(sheet.image.path, sheet.image.frame) for sheet in sheets]
+    for first in sheets[:1]:
+        if places == [(first.image.path, frame) for frame in range(first.pages_in_pdf)]:
+            return first.image.path
 
     def source(number: int) -> tuple[Path, int]:
         sheet, path = sheets[number], folder / f"{number}.pdf"
-        if sheet.image.is_pdf and page_counts[sheet.image.path]:
-            return sheet.image.path, sheet.image.frame
+        if sheet.pages_in_pdf:
+            return places[number]
         if sheet.damaged:
             with pikepdf.new() as blank:
                 blank.add_blank_page(page_size=A4)
@@ -117,6 +129,17 @@ def _original(sheets: list[_Sheet], folder: Path) -> Path:
     return merge([Part(path, [frame for _, frame in group]) for path, group in by_file], folder)
 
 
+@contextmanager
+def _opened(path: Path) -> Iterator[pikepdf.Pdf]:
+    # pikepdf refuses a file whose name is not Unicode, so it is given one with no name.
+    with (
+        path.open("rb") as file,
+        open(file.fileno(), "rb", closefd=False) as nameless,
+        pikepdf.open(nameless) as pdf,
+    ):
+        yield pdf
+
+
 @lru_cache(4)  # A file for each page would otherwise count a book's pages for each.
 def _page_count(path: Path, stamp: str) -> int:
     """The number of pages, or 0 if they cannot be copied as they were read."""
@@ -126,7 +149,7 @@ def _page_count(path: Path, stamp: str) -> int:
     except InputError:
         return 0  # It has been reported as a damaged page.
     try:
-        with pikepdf.open(path) as pdf:
+        with _opened(path) as pdf:
             if len(pdf.pages) == count:
                 return count
     except (pikepdf.PdfError, pikepdf.PasswordError):
@@ -138,12 +161,12 @@ def _page_count(path: Path, stamp: str) -> int:
 def _add_text(pdf: pikepdf.Pdf, page: pikepdf.Page, sheet: _Sheet, glyphs: pikepdf.Object) -> None:
     if sheet.covering_images is not None:
         try:
+            page.Contents = _content_streams(page)
             strip_hidden_text(pdf, page, sheet.covering_images)
         except pikepdf.PdfError as error:
             log.warning(
                 "Page %s keeps its old text, since it is damaged: %s", sheet.image.name, error
             )
-    turns = int(page.obj.get(Name.Rotate, 0)) // 90 % 4
     if sheet.text:
         layer = pdf.make_stream(
             sheet.text,
@@ -151,24 +174,29 @@ def _add_text(pdf: pikepdf.Pdf, page: pikepdf.Page, sheet: _Sheet, glyphs: pikep
             Type=Name.XObject,
             Subtype=Name.Form,
             BBox=[0, 0, *sheet.size],
-            Matrix=_pixels_to_page(page, sheet.size, turns).as_array(),
+            Matrix=_pixels_to_page(page, sheet).as_array(),
             Resources=pikepdf.Dictionary(Font={font.NAME: glyphs}),
         )
-        name = page.add_resource(layer, Name.XObject, Name(f"/OCR{layer.objgen[0]}"))
+        if not isinstance(page.resources.get(Name.XObject), pikepdf.Dictionary):
+            page.resources.XObject = pikepdf.Dictionary()
+        page.resources.XObject[name := Name(f"/OCR{layer.objgen[0]}")] = layer
         # Drawn first, it is clear of any state that the page's own content leaves behind.
-        page.contents_add(b"%s Do\n" % name.unparse(), prepend=True)
-    if sheet.turns:
-        page.Rotate = 90 * ((turns + sheet.turns) % 4)
+        page.Contents = [pdf.make_stream(b"%s Do\n" % name.unparse()), *_content_streams(page)]
+    if sheet.correction:
+        page.Rotate = 90 * ((sheet.rotation + sheet.correction) % 4)
 
 
-def _pixels_to_page(page: pikepdf.Page, size: tuple[int, int], turns: int) -> Matrix:
-    """The image that was read shows the part of the crop box within the media box, turned."""
-    media = pikepdf.Rectangle(page.mediabox)
-    box = pikepdf.Rectangle(page.cropbox) & media
-    if box.width <= 0 or box.height <= 0:
-        box = media
-    to_unit_square = Matrix().scaled(1 / size[0], 1 / size[1]) @ Matrix(*_UNTURNED[turns])
-    return to_unit_square @ Matrix(box.width, 0, 0, box.height, box.llx, box.lly)
+def _content_streams(page: pikepdf.Page) -> list[pikepdf.Stream]:
+    contents = page.obj.get(Name.Contents)
+    items = list(contents) if isinstance(contents, pikepdf.Array) else [contents]
+    return [item for item in items if isinstance(item, pikepdf.Stream)]
+
+
+def _pixels_to_page(page: pikepdf.Page, sheet: _Sheet) -> Matrix:
+    box = pikepdf.Rectangle(*sheet.box) if sheet.box else pikepdf.Rectangle(page.mediabox)
+    to_unit_square = Matrix().scaled(1 / sheet.size[0], 1 / sheet.size[1])
+    to_box = Matrix(box.width, 0, 0, box.height, box.llx, box.lly)
+    return to_unit_square @ Matrix(*_UNTURNED[sheet.rotation]) @ to_box
 
 
 def _remove_signatures(pdf: pikepdf.Pdf) -> None:
