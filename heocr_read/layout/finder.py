@@ -109,7 +109,7 @@ def _best_of_each(found: list[tuple[Trace, float]], main_scale: float) -> list[T
 
 
 def _is_a_stack_of_lines(large: Trace, others: list[Trace]) -> bool:
-    """From afar, short lines one over another, such as a table's cells, look like one large word."""
+    """From afar, a stack of short lines, such as a table's cells, looks like one large word."""
     surer = [t for t in others if t.certainty > large.certainty and _overlap(large, t)]
     return any(
         one.left < other.right and other.left < one.right for one, other in combinations(surer, 2)

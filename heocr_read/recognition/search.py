@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from heocr_read.document import HYPHENS
 from heocr_read.model.alphabet import Alphabet
 from heocr_read.recognition.decoding import Path
 from heocr_read.recognition.language_model import (
@@ -51,6 +52,7 @@ class Search:
         texts = [single.get(code, "\0") for code in range(alphabet.size)]
         self._symbols = symbols("".join(texts))
         self._is_mark = np.array([text in MARKS for text in texts])
+        self._is_hyphen = np.array([text in HYPHENS for text in texts])
         self._is_open = (self._symbols != UNSEEN) & np.array([text not in DASHES for text in texts])
         # The code for each symbol, and for the first the blank.
         self._codes = np.full(len(SYMBOLS), alphabet.blank)
@@ -72,13 +74,18 @@ class Search:
             n for n, (_, scores) in enumerate(lattices) if np.isfinite(scores).sum() > len(scores)
         ]
         trust = np.array([self._trust(probabilities[n], literal[n]) for n in in_doubt])
+        starts = np.array([UNSEEN if self._ends_in_hyphen(literal[n]) else SPACE for n in in_doubt])
         paths = list(literal)
         for n, chosen in zip(
-            in_doubt, self._beam([lattices[n][1] for n in in_doubt], trust), strict=True
+            in_doubt, self._beam([lattices[n][1] for n in in_doubt], trust, starts), strict=True
         ):
             if chosen is not None:
                 paths[n] = self._merged(lattices[n][0], chosen, literal[n])
         return paths
+
+    def _ends_in_hyphen(self, path: Path) -> bool:
+        """Such a line may end inside a word, where a final letter is no likelier than another."""
+        return len(path.codes) > 1 and bool(self._is_hyphen[path.codes[0]])
 
     def _trust(self, probabilities: np.ndarray, path: Path) -> float:
         """The language model's weight, which is less for names, nonsense and other languages."""
@@ -102,6 +109,9 @@ class Search:
         signs = np.flatnonzero(~self._is_open[best] & ~self._is_mark[best] & (best != self._blank))
         chances[signs] = 0
         chances[signs, self._symbols[best[signs]]] = 1
+        if self._ends_in_hyphen(path):
+            hyphen = signs[signs < path.steps[1]]
+            chances[hyphen, SPACE], chances[hyphen, UNSEEN] = 0, 1
         chances *= chances > chances.max(axis=1, keepdims=True) * np.exp(-self._weights.doubt)
         # A step that is surely blank matters only in that it parts two like letters.
         busy = chances[:, 1:].any(axis=1)
@@ -113,7 +123,9 @@ class Search:
         with np.errstate(divide="ignore"):
             return steps, np.log(chances[steps])
 
-    def _beam(self, lattices: list[np.ndarray], trust: np.ndarray) -> list[np.ndarray | None]:
+    def _beam(
+        self, lattices: list[np.ndarray], trust: np.ndarray, starts: np.ndarray
+    ) -> list[np.ndarray | None]:
         """The symbol that each line's best hypothesis emits at each step; None where untrusted."""
         if not lattices:
             return []
@@ -123,7 +135,7 @@ class Search:
             grid[:length, number] = lattices[number][:length]
         line = np.flatnonzero(lengths)
         history, last, score = (
-            np.full(len(line), SPACE),
+            starts[line],
             np.zeros(len(line), int),
             np.zeros(len(line)),
         )

@@ -109,6 +109,8 @@ def _mark_bottom(leaf: Leaf, neighbours: Sequence[Leaf]) -> None:
         if signs.is_numeral(span.text) and (span.size < 1.3 * leaf.size or span.line.doubtful):
             # Under a numbered page, a numeral is the printer's signature.
             span.role = Role.FOOTER if is_numbered else Role.PAGE_NUMBER
+        elif signs.opens_note(span.text) and len(span.line.words) > 1:
+            continue  # Notes such as "ibid." come again and again.
         elif _is_speck(span) or _repeats(span, others):
             span.role = Role.FOOTER
         elif _stands_for_a_number(span, leaf, others):

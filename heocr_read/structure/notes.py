@@ -85,13 +85,11 @@ def _openings_of_notes(rows: Sequence[Row], spans: Sequence[Span]) -> Iterator[i
         rest = [*own, *(span for span in column if span not in above)]
         is_small = max(usual_size(own), usual_size(own[:3])) < limit
         is_last = not any(span.size > limit * 1.07 and span.width > 8 * size for span in rest)
-        # A lone line with no mark is as likely a paragraph's end, a date or an imprint.
+        # A lone line with no mark may be a paragraph's end, a date or an imprint.
+        is_apart = first.width > 20 * size or not signs.ends_sentence(nearest.text)
+        is_plain = len(own) > 1 or first.size < 0.75 * size or (is_set_off and is_apart)
         is_a_note = is_marked or (
-            nearest.size > _SMALL * size
-            and not _is_a_title(nearest, first)
-            and (
-                len(own) > 1 or first.size < 0.75 * size or (is_set_off and first.width > 20 * size)
-            )
+            is_plain and nearest.size > _SMALL * size and not _is_a_title(nearest, first)
         )
         if is_small and is_last and is_a_note:
             yield place

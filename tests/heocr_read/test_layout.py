@@ -9,6 +9,8 @@ from support import PARAGRAPHS, shaped
 
 from alignment import read_pages
 from heocr_base import files, images
+from heocr_read.layout.finder import _best_of_each
+from heocr_read.layout.tracing import Trace
 from heocr_read.pages import find_pages
 from heocr_tess.scoring.evaluate import comparable
 from heocr_tess.scoring.metrics import Errors
@@ -135,3 +137,13 @@ def test_a_large_title_is_read_whole(book, tmp_path, times):
     parts = [np.pad(part, [(0, 0), (10, width - part.shape[1])], "edge") for part in (title, body)]
     page = read(tmp_path, np.minimum(np.vstack(parts), 235))
     assert [page.lines[0].text, len(page.lines)] == ["אהבת ציון", 14]
+
+
+def test_short_lines_in_a_stack_are_not_taken_for_one_large_word():
+    def trace(y, size, certainty):
+        return Trace(np.array([(100.0, y), (180.0, y)]), size, certainty)
+
+    cells, from_afar = [trace(100, 20, 0.9), trace(136, 20, 0.88)], trace(118, 42, 0.8)
+    assert _best_of_each([(cell, 0.4) for cell in cells] + [(from_afar, 0.15)], 0.4) == cells
+    crumbs = [replace(cell, certainty=0.7) for cell in cells]
+    assert _best_of_each([(one, 0.4) for one in crumbs] + [(from_afar, 0.15)], 0.4) == [from_afar]
