@@ -120,15 +120,17 @@ def _block(passage: _Passage) -> str:
 
 def _prose(passage: _Passage) -> str:
     """One long line. A page's comment follows the word that the page's end breaks."""
-    words, end = list[str](), LineEnd.SPACE
+    pieces: list[tuple[str, list[str]]] = []  # Each word as printed, and the comments after it.
+    end = LineEnd.SPACE
     for comments, paragraph in passage.parts:
-        own = _escaped(running_text(paragraph.lines)).split()
-        if end is not LineEnd.SPACE:
-            place = max(n for n, word in enumerate(words) if not word.startswith("<!--"))
-            words[place] = end.applied(words[place]) + own.pop(0)
-        words += [*comments, *own]
+        words = running_text(paragraph.lines).split()
+        if pieces:
+            last, earlier = pieces.pop()
+            whole = last if end is LineEnd.SPACE else end.applied(last) + words.pop(0)
+            pieces.append((whole, earlier + comments))
+        pieces += ((word, []) for word in words)
         end = paragraph.lines[-1].end
-    return _as_a_line(" ".join(words))
+    return _as_a_line(" ".join(part for word, after in pieces for part in (_escaped(word), *after)))
 
 
 def _verse(passage: _Passage) -> str:

@@ -100,7 +100,10 @@ def _log_to_standard_error(context: typer.Context) -> None:
 
 def _interrupt(number: int, frame: FrameType | None) -> None:
     tesseract.stop_all()
-    print("\nInterrupted. Run the same command again to resume.", file=sys.stderr)
+    print(
+        "\nInterrupted. Run the same command again to resume from what it has saved.",
+        file=sys.stderr,
+    )
     # Threads and libraries cannot be interrupted, so a tidy exit is given only so long.
     deadline = threading.Timer(_SECONDS_TO_TIDY_UP, os._exit, [128 + number])
     deadline.daemon = True
