@@ -200,6 +200,14 @@ def test_exif_orientation_is_applied(tmp_path, name, orientation):
     assert abs(rendered(searchable(path)) - np.asarray(expected, int)).mean() < 2
 
 
+def test_an_image_in_memory_is_embedded_in_grey(tmp_path):
+    result = written(readings(grey := picture().convert("L")), tmp_path / "a.pdf")
+    assert viewers.pdfium_text(result) == ["מלה"]
+    with pikepdf.open(result) as pdf:
+        (image,) = (x for x in pdf.pages[0].Resources.XObject.values() if x.Subtype == "/Image")
+        assert pikepdf.PdfImage(image).as_pil_image().tobytes() == grey.tobytes()
+
+
 def test_each_page_of_a_fax_has_the_papers_size(tmp_path):
     first, second = (picture(n, (1728, 196)).convert("1", dither=Image.Dither.NONE) for n in (1, 2))
     path = tmp_path / "fax.tif"

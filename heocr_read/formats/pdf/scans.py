@@ -13,6 +13,7 @@ from PIL.TiffImagePlugin import TiffImageFile
 from heocr_base import images
 from heocr_read.formats.pdf.tiff_jpeg import as_jpeg
 from heocr_read.pages import PageImage, raster
+from heocr_read.pages.in_memory import MemoryImage
 
 A4 = (595, 842)  # Points. A page of unknown size gets the long side of this.
 _MIN_SIDE, _MAX_SIDE = 3, 14_400  # Points: the limits in the PDF reference.
@@ -64,7 +65,7 @@ def paper_size(image: PageImage, size: tuple[int, int]) -> tuple[float, float]:
 
 def _embedded(image: PageImage) -> tuple[pikepdf.Pdf, int]:
     """A PDF that holds the image, and the EXIF orientation that is still to be applied."""
-    if not image.is_pdf:
+    if not image.is_pdf and not isinstance(image, MemoryImage):
         with raster.opened_at(image.path, image.frame) as picture:
             orientation = picture.getexif().get(Tag.Orientation, 1)
             with suppress(*_REFUSALS):

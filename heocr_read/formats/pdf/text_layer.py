@@ -16,7 +16,7 @@ from truth_order import MARKS, direction
 _EM = 20
 _KERN_STEP = 50  # Thousandths of an em.
 # A word keeps the scale and baseline of the one before, unless it would then be further off.
-_MAX_SHORTFALL, _MAX_EXCESS, _BASELINE_TOLERANCE = 1, 5, 1
+_MAX_SHORTFALL, _MAX_EXCESS, _BASELINE_TOLERANCE = 1, 6, 1
 _PHRASE_TOLERANCE = 6  # PDFium reorders only strings that share a baseline.
 # pdf.js cuts a line where it steps by a quarter of its height.
 _MAX_STEP = 0.25
@@ -157,7 +157,7 @@ class _LineWriter:
     def _scale(self, ems: float, width: float) -> int:
         if self._state and -_MAX_SHORTFALL <= self._state.scale * ems - width <= _MAX_EXCESS:
             return self._state.scale
-        return max(round((width + 1) / max(ems, 0.1)), _MIN_SCALE)
+        return max(round((width + 2) / max(ems, 0.1)), _MIN_SCALE)
 
     def _baseline(self, wanted: float, in_phrase: bool) -> int:
         tolerance = _PHRASE_TOLERANCE if in_phrase else _BASELINE_TOLERANCE
