@@ -30,6 +30,7 @@ model = $(or $(call setting,MODEL),$(if $(name),$(or $(call setting,OUT),build/$
 help:
 	echo "make demo      the whole pipeline on a small typeset book, with no network"
 	echo "make train     R6's recipe, or RECIPE=file, or PAGES=book.pdf TEXT=book.txt NAME=mybook"
+	echo "               with no TEXT, the book teaches itself"
 	echo "               also ENGINE=torch|lstmtraining DEVICE=cpu|cuda ITERATIONS= BASE= ROUNDS= RANGE=1-20 OUT="
 	echo "               EXACT_MARKS=1, if the text has the marks of the print; FORCE=1, to replace a finished run"
 	echo "make fetch | align | lstmf | checkpoints | select | traineddata    the same, up to that stage"

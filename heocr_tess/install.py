@@ -12,7 +12,7 @@ from heocr_base.errors import InputError
 from heocr_base.outputs import CHECKSUMS, OutputFolder
 from heocr_read.model import Model
 from heocr_tess.recipe import find_recipe, load_recipe
-from heocr_tess.training.record import FILE, RunRecord
+from heocr_tess.training.record import FILE, load_run
 
 # What `heocr-tess install` installed in release 0.1.0, which noted no checksums.
 _FIRST_BUNDLED_MODEL = "32174c8088d61a106cba5eb2c37078ef630c7aa974b19b483e898bc03903abdf"
@@ -47,10 +47,10 @@ def find_model(given: str) -> Path:
 
 
 def _model_of_run(folder: Path) -> Path:
-    record = RunRecord.load(folder)
+    record = load_run(folder)
     if not record:
         raise InputError(f"{folder} is not a finished run. Train first, or give a .traineddata.")
-    if not record.improved:
+    if not (record.improved or record.model):
         raise InputError(
             f"The run in {folder} did not improve on {record.inputs.base.name}, so it has no model "
             "to install. Go on using that one."

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from alignment import NothingMatches, align_book
+from alignment.lines import store
 from alignment.transcription import find_texts, read_work
 from heocr_base import files, tesseract
 from heocr_base.errors import InputError
@@ -19,9 +20,11 @@ from heocr_tess.choices import Stage
 from heocr_tess.recipe import Book, Recipe
 from heocr_tess.scoring.evaluate import evaluate
 from heocr_tess.scoring.table import as_table
+from heocr_tess.self_training import run as self_training
+from heocr_tess.self_training.pool import MIN_LINES, Pool
 from heocr_tess.training.engines import choose_engine
 from heocr_tess.training.preparation import Lines
-from heocr_tess.training.record import Provenance, RunRecord
+from heocr_tess.training.record import Provenance, load_run
 from heocr_tess.training.run import Run, check_request, outcome, train
 from heocr_tess.typesetting.catalogue import FontSet
 from heocr_tess.typesetting.corpus import Corpus
@@ -64,12 +67,13 @@ class Pipeline:
                 self._fetch(book)
             if until == Stage.FETCH:
                 return
-            run = replace(run, lines=self._first_alignment(self._first_reader(base)))
+            reader = self._first_reader(base)
+            run = replace(run, lines=self._first_alignment(reader))
             if until == Stage.ALIGN:
                 folders = (*run.lines.train, *run.lines.select, *run.lines.test)
                 yield "\n".join(["The lines are in:", *(f"  {folder}" for folder in folders)])
                 return
-            yield from self._train(run, until)
+            yield from self._train(run, tesseract.find_model(reader), until)
             if until == Stage.EVAL:
                 yield self._page_test(base, run.model)
 
@@ -93,7 +97,12 @@ class Pipeline:
     def _check(self, until: Stage) -> None:
         """Check whatever is quick to check, before anything slow."""
         if until not in (Stage.FETCH, Stage.ALIGN):
-            choose_engine(self.recipe.train, typesets=bool(self.recipe.typeset))
+            engine = choose_engine(self.recipe.train, typesets=bool(self.recipe.typeset))
+            if engine != "torch" and not self.recipe.is_transcribed:
+                raise InputError(
+                    "A book with no transcription can teach itself only with the torch engine. "
+                    "Use --engine torch, which `make setup` installs, or give --text."
+                )
         if until == Stage.EVAL:
             self._outputs.check([self.folder / EVALUATION])
         find_pages(self._paths(tuple(test.pages for test in self.recipe.page_tests if test.pages)))
@@ -131,19 +140,36 @@ class Pipeline:
         keys |= {"rounds"} if self.recipe.rounds != 1 else set()
         return files.fingerprint(self.recipe.model_dump(include=keys, exclude_defaults=True))
 
-    def _train(self, run: Run, until: Stage) -> Iterator[str]:
-        last = RunRecord.load(self.folder)
+    def _train(self, run: Run, reader: Path, until: Stage) -> Iterator[str]:
+        if pool := self._pool_to_learn_from(run, reader):
+            if taught := self_training.train_on_own_readings(run, pool, self.recipe.rounds, until):
+                yield from self_training.outcome(run, taught)
+            return
+        books = run.lines.train
+        run = replace(run, lines=replace(run.lines, train=store.with_labels(books)))
+        last = load_run(self.folder)
         # A finished run that was not made in rounds stays as it is, until it is replaced.
         stands = last and not self.force and last not in rounds.records(self.folder)
         if stands or not self.recipe.has_rounds:
             record = train(run, until)
         elif until.writes_model:
-            record, account = rounds.train_in_rounds(run, self._realigned, self.recipe.rounds)
+            record, account = rounds.train_in_rounds(
+                run, books, self._realigned, self.recipe.rounds, reader
+            )
             yield account
         else:
             record = train(replace(run, folder=rounds.folder_of(self.folder, 1)), until)
         if record:
             yield from outcome(run, record)
+
+    def _pool_to_learn_from(self, run: Run, reader: Path) -> Pool | None:
+        """Return the unlabelled lines, if there are too few labels to train in the usual way."""
+        if self.recipe.typeset or choose_engine(run.settings) != "torch":
+            return None
+        pool = Pool.of(run.lines.train, reader)
+        if self_training.has_labels_enough(run.lines, pool):
+            return None
+        return pool if pool.size >= MIN_LINES or not self.recipe.is_transcribed else None
 
     def _realigned(self, number: int, reader: str) -> list[Path]:
         return self._aligned("train", reader, number)
@@ -179,7 +205,10 @@ class Pipeline:
         aligned = []
         for book in (book for book in self.recipe.books if book.role == role):
             *earlier, lines = (home / "lines" / book.name for home in homes)
-            aligned += [lines] * self._align(book, lines, reader, earlier)
+            if round_number > 1 and not book.is_transcribed:  # A better reader labels no more.
+                aligned.append(self.folder / "lines" / book.name)
+            elif self._align(book, lines, reader, earlier):
+                aligned.append(lines)
         return aligned
 
     @cached_property
@@ -198,7 +227,7 @@ class Pipeline:
         try:
             summary = align_book(
                 self._paths(book.pages) or _in_range(fetched, book.range),
-                texts,
+                texts or None,
                 lines,
                 settings=self.recipe.align.model_copy(update={"model": reader}),
                 page_range=book.range if book.pages else None,
@@ -212,7 +241,7 @@ class Pipeline:
             return False
         log.info("%s: %s", book.name, summary)
         self.damaged.update(dict.fromkeys(summary.damaged))
-        if summary.labels < _FEW_LINES:
+        if texts and summary.labels < _FEW_LINES:
             log.warning(
                 "%s gives only %d lines; %s shows why.",
                 book.name,

@@ -43,9 +43,14 @@ class Book(Settings):
     def _is_complete(self) -> Self:
         if sum(map(bool, (self.source, self.wikisource, self.pages))) != 1:
             raise ValueError("give one of source, wikisource and pages")
-        if not (self.wikisource or self.ben_yehuda or self.text):
-            raise ValueError("give its transcription as ben_yehuda or text")
+        if self.role != "train" and not self.is_transcribed:
+            raise ValueError(f"a {self.role} book needs a transcription; give ben_yehuda or text")
         return self
+
+    @property
+    def is_transcribed(self) -> bool:
+        """Whether it has a text, of all its pages or of some."""
+        return bool(self.wikisource or self.ben_yehuda or self.text)
 
 
 class PageTest(Settings):
@@ -85,6 +90,12 @@ class Recipe(Settings):
         if self.train.base_commit and not self.train.base_sha256:
             raise ValueError("train.base_commit needs train.base_sha256")
         return self
+
+    @property
+    def is_transcribed(self) -> bool:
+        """Whether there is any text to learn from, and not only pages."""
+        to_train = (book for book in self.books if book.role == "train")
+        return bool(self.typeset) or any(book.is_transcribed for book in to_train)
 
     @property
     def has_rounds(self) -> bool:
@@ -140,11 +151,13 @@ def from_options(
         if text and not written.typeset:
             raise InputError(f"{path} names its own texts. Give --text with --pages and no recipe.")
         changes |= {"typeset.text": text.absolute()} if text else {}
-    elif pages and text and "name" in changes and not path:
-        book = {"name": changes["name"], "pages": pages, "text": text}
+    elif pages and "name" in changes and not path:
+        book = {"name": changes["name"], "pages": pages, "text": text or ()}
         written = Recipe.checked({"name": changes["name"], "books": [book]}, "the options")
     else:
-        raise InputError("Give either a recipe, or all of --pages, --text and --name.")
+        raise InputError(
+            "Give either a recipe, or --pages and --name, with --text if you have one."
+        )
     if changes.get("train.base", "").endswith(".traineddata"):
         changes["train.base"] = str(Path(changes["train.base"]).absolute())
     if page_range:

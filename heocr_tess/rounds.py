@@ -7,7 +7,9 @@ from pathlib import Path
 
 from alignment.lines import store
 from alignment.lines.summary import Summary
-from heocr_tess.training.record import RunRecord
+from heocr_tess.self_training.continuing import ARM, continue_unlabelled
+from heocr_tess.self_training.pool import MIN_LINES, Pool
+from heocr_tess.training.record import FILE, RunRecord, load_run
 from heocr_tess.training.run import Run, adopt, train
 
 log = logging.getLogger(__name__)
@@ -25,13 +27,13 @@ _WELL_ALIGNED = 0.9  # The share of the placed letters from which a first alignm
 Realign = Callable[[int, str], list[Path]]
 
 
-def folder_of(run: Path, number: int) -> Path:
+def folder_of(run: Path, number: int | str) -> Path:
     return run / "rounds" / str(number)
 
 
 def records(run: Path) -> list[RunRecord | None]:
     """Those of the rounds in a run's folder."""
-    return [RunRecord.load(folder) for folder in run.glob("rounds/[0-9]*")]
+    return [RunRecord.load(folder) for folder in run.glob("rounds/*")]
 
 
 @dataclass(frozen=True)
@@ -71,13 +73,20 @@ class _Round:
         return self.record.selection.model.cer
 
 
-def train_in_rounds(run: Run, realign: Realign, count: int | None) -> tuple[RunRecord, str]:
+def train_in_rounds(
+    run: Run, books: Sequence[Path], realign: Realign, count: int | None, reader: Path
+) -> tuple[RunRecord, str]:
     """Train `count` rounds, or else while they pay, and make the best one the run's result.
 
-    Returns its record, and an account of what each round gained.
+    Args:
+        books: The first alignment of the training books, with those that have no label.
+        reader: The model that made that alignment.
+
+    Returns:
+        The result's record, and an account of what each round gained.
     """
     # A round is finished work only as part of a finished run.
-    force = run.force or RunRecord.load(run.folder) is None
+    force = run.force or load_run(run.folder) is None
 
     def trained(number: int, changed: Run) -> _Round:
         log.info("Round %d.", number)
@@ -92,7 +101,8 @@ def train_in_rounds(run: Run, realign: Realign, count: int | None) -> tuple[RunR
         last = rounds[-1]
         if not (count or last.is_short or last.record.improved):
             break
-        folders = realign(number, str(best.run.model)) if best.record.improved else last.folders
+        books = realign(number, str(best.run.model)) if best.record.improved else books
+        folders = store.with_labels(books)
         before, now = _Labels.of(last.folders), _Labels.of(folders)
         is_owed = count or last.is_short or (before.unchecked and not now.unchecked)
         if not is_owed and now.kept < (1 + _MORE_LETTERS) * before.kept:
@@ -104,7 +114,19 @@ def train_in_rounds(run: Run, realign: Realign, count: int | None) -> tuple[RunR
         if not count and rounds[-1].error > (1 - _FEWER_ERRORS) * last.error:
             ending = f"Round {number} gained little, so no further round was taken."
             break
-    return adopt(run, best.run.folder, best.record), _account(rounds, best, ending)
+    account, folder = _account(rounds, best, ending), folder_of(run.folder, ARM)
+    if force:
+        (folder / FILE).unlink(missing_ok=True)
+    continued = RunRecord.load(folder)
+    if force and not count and best.record.settings["engine"] == "torch":
+        pool = Pool.of(books, reader)
+        if pool.size >= max(MIN_LINES, _Labels.of(best.folders).count):
+            continued = continue_unlabelled(best.run, best.record, pool, folder)
+            verdict = "helped further" if continued else "did not help"
+            account += f"\nLearning from the {pool.size:,} lines that have no label {verdict}."
+    if continued:
+        return adopt(run, folder, continued), account
+    return adopt(run, best.run.folder, best.record), account
 
 
 def _first_round(run: Run, count: int | None) -> Run:

@@ -35,6 +35,11 @@ def about(folder: Path) -> dict[str, Any]:
     return files.read_record(folder / ABOUT)
 
 
+def with_labels(folders: Iterable[Path]) -> list[Path]:
+    """Those of the folders that hold a label."""
+    return [folder for folder in folders if Summary(**about(folder)["summary"]).labels]
+
+
 def state(folder: Path) -> str:
     """Changes when a person edits, adds or removes anything that the aligner answers for."""
     mine = (LABEL_SUFFIX, ".png", RECORDS, corrections.FILE, report.FILE)

@@ -25,8 +25,7 @@ def words_of(
     spans = [word.span() for word in _WORD.finditer(line.label)]
     if not spans:
         return []
-    logits = word_features(line, spans) @ CALIBRATION[line.surprisals is not None]
-    confidences = (100 / (1 + np.exp(-logits))).tolist()
+    confidences = word_confidences(line, spans).tolist()
     edges = _edges(line.positions, spans, crop)
     corners = np.stack(
         [strip.points(edges.ravel(), depth) for depth in (-strip.above, strip.below)]
@@ -51,6 +50,12 @@ def words_of(
             span = span_of[(found.start() + found.end()) // 2]
             words.append(Word(text, confidences[span], tuple(boxes[span]), own))
     return words
+
+
+def word_confidences(line: Recognition, spans: list[tuple[int, int]]) -> np.ndarray:
+    """For the word at each span of the label, the likelihood that it is right, from 0 to 100."""
+    logits = word_features(line, spans) @ CALIBRATION[line.surprisals is not None]
+    return 100 / (1 + np.exp(-logits))
 
 
 def word_features(line: Recognition, spans: list[tuple[int, int]]) -> np.ndarray:

@@ -24,7 +24,10 @@ def run(
     recipe: Annotated[str | None, Argument(help="A .toml file, or r6, nli or print.")] = None,
     pages: Annotated[Path | None, Option(help="With no recipe: images or a PDF.")] = None,
     text: Annotated[
-        Path | None, Option(help="Their transcription, or the text to typeset.")
+        Path | None,
+        Option(
+            help="Their transcription, or the text to typeset. With none, a book teaches itself."
+        ),
     ] = None,
     name: Annotated[str | None, Option(help="What `tesseract -l` will call the model.")] = None,
     out: Annotated[Path | None, Option(help="[default: build/NAME]")] = None,

@@ -12,7 +12,7 @@ from heocr_tess.choices import Stage
 from heocr_tess.pipeline import Pipeline
 from heocr_tess.recipe import Recipe
 from heocr_tess.training.engines import choose_engine
-from heocr_tess.training.record import RunRecord
+from heocr_tess.training.record import load_run
 from heocr_tess.training.settings import TrainSettings
 from heocr_tess.typesetting.book import BookDesign, write_book
 from heocr_tess.typesetting.faces import LETTER_HEIGHT
@@ -74,7 +74,7 @@ def _is_demo_page(path: Path) -> bool:
 
 
 def _holds_a_demo(folder: Path) -> bool:
-    last = RunRecord.load(folder)
+    last = load_run(folder)
     return last is not None and (last.name, last.inputs.base.name, last.settings["iterations"]) in [
         (_NAME, _BASE, iterations) for iterations in _ITERATIONS.values()
     ]

@@ -8,7 +8,7 @@ from heocr_base.errors import InputError
 from heocr_base.outputs import OutputFolder
 from heocr_tess.scoring import overlap
 from heocr_tess.training import report
-from heocr_tess.training.record import Inputs, Parts, Provenance, RunRecord
+from heocr_tess.training.record import FinishedRun, Inputs, Parts, Provenance, RunRecord
 from heocr_tess.training.settings import TrainSettings
 
 
@@ -18,7 +18,7 @@ def model_files(name: str) -> list[str]:
 
 
 def request_difference(
-    last: RunRecord, name: str, settings: TrainSettings, base: Path, provenance: Provenance
+    last: FinishedRun, name: str, settings: TrainSettings, base: Path, provenance: Provenance
 ) -> str | None:
     """Say how a request differs from the last run's, as far as shows without reading any lines."""
     if last.name != name:
@@ -34,14 +34,17 @@ def request_difference(
     return None
 
 
-def lines_difference(last: RunRecord, inputs: Inputs, split: Parts) -> str | None:
+def lines_difference(last: FinishedRun, inputs: Inputs, split: Parts) -> str | None:
     """Say so if the lines differ from the last run's in content, wherever they now are."""
 
     def content(inputs: Inputs, split: Parts) -> tuple[object, ...]:
         digests = [folder.digest for folder in inputs.lines.values()]
         return digests, inputs.typeset_text, split.train.lines, split.select.lines, split.test.lines
 
-    return "other lines" if content(last.inputs, last.split) != content(inputs, split) else None
+    is_same = isinstance(last, RunRecord) and (
+        content(last.inputs, last.split) == content(inputs, split)
+    )
+    return None if is_same else "other lines"
 
 
 def refuse_to_replace(folder: Path, difference: str | None) -> None:
@@ -53,7 +56,7 @@ def refuse_to_replace(folder: Path, difference: str | None) -> None:
         )
 
 
-def is_complete(folder: Path, record: RunRecord) -> bool:
+def is_complete(folder: Path, record: FinishedRun) -> bool:
     """Whether a run's files are all there. Its report and card are the user's to edit."""
     ours = _ours(folder, record)
     return all(
@@ -62,13 +65,23 @@ def is_complete(folder: Path, record: RunRecord) -> bool:
     )
 
 
-def refuse_to_overwrite(folder: Path, name: str, last: RunRecord | None) -> None:
+def refuse_base_as_result(folder: Path, name: str, base: Path) -> None:
+    """Raise InputError if a run's model would replace its own base."""
+    if base.resolve() in [(folder / file).resolve() for file in model_files(name)]:
+        raise InputError(f"{base} is both the base and the result. Use another --name or --out.")
+
+
+def refuse_to_overwrite(folder: Path, name: str, last: FinishedRun | None) -> None:
     """Raise InputError if a run would replace a file that the last run's record does not list."""
     _ours(folder, last).check(folder / file for file in (*model_files(name), *report.FILES))
 
 
 def publish(
-    record: RunRecord, staged: Path, folder: Path, last: RunRecord | None, inputs: Iterable[Path]
+    record: FinishedRun,
+    staged: Path,
+    folder: Path,
+    last: FinishedRun | None,
+    inputs: Iterable[Path],
 ) -> None:
     """Move a run's files from `staged` into `folder`, in place of the last run's.
 
@@ -84,7 +97,7 @@ def publish(
         files.copy(staged / file, folder / file)
 
 
-def _ours(folder: Path, record: RunRecord | None, inputs: Iterable[Path] = ()) -> OutputFolder:
+def _ours(folder: Path, record: FinishedRun | None, inputs: Iterable[Path] = ()) -> OutputFolder:
     """Return the folder as one in which only the record's files, unchanged, may be replaced."""
 
     def is_listed(path: Path) -> bool:

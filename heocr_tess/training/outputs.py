@@ -22,44 +22,64 @@ from truth_order import to_truth_order
 _LINES_AT_ONCE = 48  # To bound memory.
 
 
-def write(folder: Path, record: RunRecord, job: Job, split: Split, engine: Engine) -> None:
-    """Write a run's files, and add to the record their checksums, the test and the label check."""
+def write(
+    folder: Path,
+    record: RunRecord,
+    job: Job,
+    split: Split,
+    engine: Engine,
+    also_seen: Sequence[str] = (),
+) -> None:
+    """Write a run's files, and add to the record their checksums, the test and the label check.
+
+    `also_seen` is text that the model has learnt from, besides the job's.
+    """
     paths = []
     if record.improved:
-        model = _signed(engine.load(job, record.chosen), record.name, job)
+        seen = [sample.text for sample in (*job.train, *job.select)] + list(also_seen)
+        seen += [" ".join(job.typeset)] if job.typeset else []
+        record.model = write_model(folder, record.name, engine.load(job, record.chosen), seen)
         paths = [folder / file for file in model_files(record.name)]
-        for path, int8 in zip(paths, (False, True), strict=True):
-            model.save(path, int8=int8)
-        record.model = ModelFacts(network=model.spec, alphabet=model.alphabet.characters())
         if split.test:
             models = [job.folder / START, *paths]
             if engine.SCORER == "lstmeval" or len(split.test) <= QUICK_LINES:
                 scores = EvaluationSet(split.test, job.folder, "test").scores(models, models[0])
                 record.test_scored_by = "lstmeval"
             else:  # lstmeval would add a quarter to the run's time.
-                scores = [_score_in_process(model, split.test) for model in models]
+                scores = [literal_score(model, split.test) for model in models]
                 record.test_scored_by = "onnxruntime"
             record.test = Comparison(base=scores[0], model=scores[1], int8=scores[2])
-    samples = [*split.train, *split.select, *split.test]
-    record.label_check = check_labels(job, samples, record.checkpoints, engine)
-    paths += report.write(folder, record)
-    record.files = {path.relative_to(folder).as_posix(): files.sha256(path) for path in paths}
+    if not record.label_check:
+        samples = [*split.train, *split.select, *split.test]
+        record.label_check = check_labels(job, samples, record.checkpoints, engine)
+    record.files = checksums(folder, paths + report.write(folder, record))
 
 
-def _score_in_process(model: Path, samples: Sequence[Sample]) -> Score:
-    recogniser = Recogniser(model)
+def write_model(folder: Path, name: str, model: Model, seen: Sequence[str]) -> ModelFacts:
+    """Write the model in float and int8, with its name and a sketch of the text it has seen."""
+    model = overlap.with_seen_text(origin.signed(model, name), "\n".join(seen))
+    for file, int8 in zip(model_files(name), (False, True), strict=True):
+        model.save(folder / file, int8=int8)
+    return ModelFacts(network=model.spec, alphabet=model.alphabet.characters())
+
+
+def checksums(folder: Path, paths: Sequence[Path]) -> dict[str, str]:
+    """Return the files' checksums, by their paths within the folder."""
+    return {path.relative_to(folder).as_posix(): files.sha256(path) for path in paths}
+
+
+def literal_score(model: Path, samples: Sequence[Sample]) -> Score:
+    """Score a model in this process, with no language model."""
+    labels = [to_truth_order(sample.text) for sample in samples]
+    return Score.of(labels, readings(Recogniser(model), samples))
+
+
+def readings(recogniser: Recogniser, samples: Sequence[Sample]) -> list[str]:
+    """Return the reading of each sample, in label order."""
 
     def read(some: Sequence[Sample]) -> list[str]:
         crops = [images.read_grey(Path(sample.image)) for sample in some]
         return [line.label for line in recogniser.recognise(crops)]
 
     batches = each(read, chunks(samples, _LINES_AT_ONCE), "Testing", "batch")
-    readings = [reading for batch in batches for reading in batch]
-    return Score.of([to_truth_order(sample.text) for sample in samples], readings)
-
-
-def _signed(model: Model, name: str, job: Job) -> Model:
-    """Return the model with its name, and with a sketch of the text that it has seen."""
-    seen = [sample.text for sample in (*job.train, *job.select)]
-    seen += [" ".join(job.typeset)] if job.typeset else []
-    return overlap.with_seen_text(origin.signed(model, name), "\n".join(seen))
+    return [reading for batch in batches for reading in batch]

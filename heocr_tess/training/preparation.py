@@ -43,12 +43,7 @@ def prepare(
     lines: Lines, base: Path, settings: TrainSettings, run: Path
 ) -> tuple[Job, Split, Inputs]:
     """Check and split the lines, and return the job, the split and a record of the inputs."""
-    checksum = files.sha256(base)
-    if settings.base_sha256 not in (None, checksum):
-        raise InputError(
-            f"{base} has the checksum {checksum}, but the recipe asks for {settings.base_sha256}. "
-            "Get that model, or remove base_sha256 from the recipe."
-        )
+    base_file = checked_base(base, settings)
     start = reshaped(Model.load(base), settings)
     checker = LineChecker(start, run / WORK / "cut-lines")
     train, select, test = map(checker.read, (lines.train, lines.select, lines.test))
@@ -71,19 +66,37 @@ def prepare(
     sizes, digests = [len(split.train), len(split.select), len(split.test)], checker.digests
     typeset = files.fingerprint(list(map(files.sha256, texts))) if texts else None
     learning = settings.model_dump(exclude={"base", "select_by", "device"})
-    work = run / WORK / files.fingerprint(checksum, (sizes, [*digests.values()]), typeset, learning)
+    work = (
+        run
+        / WORK
+        / files.fingerprint(base_file.sha256, (sizes, [*digests.values()]), typeset, learning)
+    )
     log.info(
         "Learning from %s lines, and holding back %s to measure the result.",
         f"{len(split.train):,}" if split.train else "freshly typeset",
         f"{len(split.select) + len(split.test):,}",
     )
     inputs = Inputs(
-        base=BaseFile(name=base.stem, sha256=checksum),
-        lines={folder: LinesFolder(digest=digests[folder], **_terms(folder)) for folder in digests},
+        base=base_file,
+        lines={
+            folder: LinesFolder(digest=digests[folder], **book_terms(Path(folder)))
+            for folder in digests
+        },
         typeset_text=typeset,
         skipped=checker.skipped,
     )
     return Job(start, split.train, split.select, work, settings, corpus), split, inputs
+
+
+def checked_base(base: Path, settings: TrainSettings) -> BaseFile:
+    """Describe the base. Raises InputError if it is not the one that the settings pin."""
+    checksum = files.sha256(base)
+    if settings.base_sha256 not in (None, checksum):
+        raise InputError(
+            f"{base} has the checksum {checksum}, but the recipe asks for {settings.base_sha256}. "
+            "Get that model, or remove base_sha256 from the recipe."
+        )
+    return BaseFile(name=base.stem, sha256=checksum)
 
 
 def _usable(split: Split, checker: LineChecker, characters: set[str]) -> Split:
@@ -100,7 +113,7 @@ def _usable(split: Split, checker: LineChecker, characters: set[str]) -> Split:
     )
 
 
-def _terms(folder: str) -> dict[str, Any]:
+def book_terms(folder: Path) -> dict[str, Any]:
     """Return what a LINES folder says of itself: its book's title and rights, and its bias."""
-    about = files.read_record(Path(folder, store.ABOUT))
+    about = files.read_record(folder / store.ABOUT)
     return about.get("source", {}) | {"hard": about.get("summary", {}).get("hard") or None}

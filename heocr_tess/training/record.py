@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -154,26 +154,55 @@ class ModelFacts(BaseModel):
     alphabet: str
 
 
-class RunRecord(Provenance):
-    """The keys of run.json. Those with a default may be absent."""
+class Evidence(BaseModel):
+    """What a model's readings of unlabelled lines show. None of it is an error rate."""
+
+    # The percentage of characters that change when a line is read again, with other margins and
+    # with the language model.
+    unsteady: float
+    perplexity: float  # Of the literal readings, per letter, under the language model.
+    sure: dict[str, int]  # By class, the characters that the first model read beyond doubt.
+    lost: dict[str, int]  # Of those, how many this model no longer reads.
+
+
+class SelfTrainingRound(BaseModel):
+    """How many model labels a round learnt from, and what its model then showed."""
+
+    labels: int
+    evidence: Evidence
+
+
+Ending = Literal[
+    "few lines", "illegible", "well read", "unlearning", "no gain", "little gain", "last round"
+]
+
+
+class SelfTraining(BaseModel):
+    """How a model learnt from lines that have no label."""
+
+    lines: int  # That it could learn from.
+    check_lines: int  # Held back for the evidence.
+    before: Evidence | None = None
+    rounds: list[SelfTrainingRound] = Field(default_factory=list)
+    chosen: int = 0  # The number of the round whose model is the result, or 0 for none.
+    ending: Ending  # Why there were no more rounds.
+
+    def ended(self, ending: Ending) -> Self:
+        """Return a copy with this ending."""
+        return self.model_copy(update={"ending": ending})
+
+
+class FinishedRun(Provenance):
+    """The keys that every run.json has. Those with a default may be absent."""
 
     name: str
-    stamp: str  # Of the inputs' sizes and times, to see quickly that nothing has changed.
+    stamp: str  # Of the inputs, to see quickly that nothing has changed.
     inputs: Inputs
     versions: dict[str, str]
     settings: dict[str, Any]  # Not validated, since another release may have written them.
-    held_out_by: Unit
-    split: Parts
-    checkpoints: list[Checkpoint]  # The first is the base.
-    chosen: Checkpoint
     improved: bool
-    selection: Comparison
-    base_scored_by: str = "lstmeval"
-    confirmation: Confirmation | None = None
     test: Comparison | None = None
-    test_scored_by: str | None = None
-    label_check: LabelCheck | None = None
-    model: ModelFacts | None = None
+    model: ModelFacts | None = None  # Absent if the run gave no model.
     files: dict[str, str] = Field(default_factory=dict)  # Checksums, by path within the folder.
 
     @classmethod
@@ -191,3 +220,32 @@ class RunRecord(Provenance):
     def save(self, folder: Path) -> None:
         """Write the record to run.json in the folder."""
         files.write_record(folder / FILE, self.model_dump(exclude_none=True))
+
+
+class RunRecord(FinishedRun):
+    """A run that chose its model on labelled lines."""
+
+    held_out_by: Unit
+    split: Parts
+    checkpoints: list[Checkpoint]  # The first is the base.
+    chosen: Checkpoint
+    selection: Comparison
+    base_scored_by: str = "lstmeval"
+    confirmation: Confirmation | None = None
+    test_scored_by: str | None = None
+    label_check: LabelCheck | None = None
+    self_training: SelfTraining | None = None  # If the model also learnt from unlabelled lines.
+
+
+class SelfTrainedRecord(FinishedRun):
+    """A run that had too few labelled lines to choose on. `test` is from the checked sample."""
+
+    self_training: SelfTraining
+    labels: dict[str, int]  # How many were learnt from, by origin.
+    test_lines: int
+
+
+def load_run(folder: Path) -> RunRecord | SelfTrainedRecord | None:
+    """Return the record of the finished run in a folder, of whichever kind it is."""
+    is_self_trained = "labels" in files.read_record(folder / FILE)
+    return (SelfTrainedRecord if is_self_trained else RunRecord).load(folder)

@@ -14,9 +14,10 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoes
 from alignment.lines.highlighting import marked
 from alignment.reasons import name_of
 from heocr_base import files, images
+from heocr_base.images import Pixels
 from heocr_tess.training import summary
 from heocr_tess.training.job import Checkpoint
-from heocr_tess.training.record import RunRecord, Suspect
+from heocr_tess.training.record import FinishedRun, RunRecord, Suspect
 from heocr_tess.training.settings import BASE, BLEND
 from truth_order import MARKS, strip_marks
 
@@ -27,6 +28,27 @@ _LINE_HEIGHT = 64  # Pixels, at which vowel marks are still clear.
 
 def write(folder: Path, record: RunRecord) -> list[Path]:
     """Write the report and, if there is a model, its card. Return their paths."""
+    suspects = record.label_check.suspects if record.label_check else []
+    facts = {
+        "headline": summary.headline(record),
+        "base": summary.base_name(record),
+        "measures": summary.MEASURES,
+        "terms": summary.TERMS,
+        "scores": summary.score_rows(record),
+        "method": summary.method(record),
+        "origins": summary.label_origins(record),
+        "labels": sum(part.lines for _, part in record.split),
+        "is_blend": record.chosen.arm == BLEND,
+        "chart": _chart(record),
+        "suspects": suspects,
+        "review_commands": review_commands,
+    }
+    names = FILES if record.improved else [PAGE]
+    return [render(name, folder / name, record, facts) for name in names]
+
+
+def render(template: str, path: Path, record: FinishedRun, facts: dict[str, Any]) -> Path:
+    """Fill a template with these facts and those that every run has, and write it to `path`."""
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=select_autoescape(["html"]),
@@ -44,29 +66,14 @@ def write(folder: Path, record: RunRecord) -> list[Path]:
         marked=marked,
     )
     alphabet = record.model.alphabet if record.model else ""
-    suspects = record.label_check.suspects if record.label_check else []
-    facts = {
+    common = {
         "run": record,
-        "headline": summary.headline(record),
-        "base": summary.base_name(record),
-        "measures": summary.MEASURES,
-        "terms": summary.TERMS,
-        "scores": summary.score_rows(record),
-        "method": summary.method(record),
-        "origins": summary.label_origins(record),
-        "labels": sum(part.lines for _, part in record.split),
         "books": _books(record),
-        "is_blend": record.chosen.arm == BLEND,
-        "chart": _chart(record),
-        "suspects": suspects,
-        "review_commands": review_commands,
         "marks": sum(character in MARKS for character in alphabet),
         "signs": "".join(character for character in alphabet if character not in MARKS + " "),
     }
-    paths = [folder / name for name in (FILES if record.improved else [PAGE])]
-    for path in paths:
-        files.write(path, environment.get_template(path.name).render(facts))
-    return paths
+    files.write(path, environment.get_template(template).render(common | facts))
+    return path
 
 
 def review_commands(suspects: Sequence[Suspect]) -> list[str]:
@@ -93,9 +100,9 @@ def _mark_differences(suspect: Suspect) -> list[str]:
     ]
 
 
-def _picture(image: str) -> str:
+def _picture(image: str | Pixels) -> str:
     """Return a line's image as a data URL, so that the report can be passed round alone."""
-    pixels = images.read_grey(Path(image))
+    pixels = images.read_grey(Path(image)) if isinstance(image, str) else image
     jpeg = images.jpeg(images.scaled(pixels, _LINE_HEIGHT / len(pixels)))
     return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
 
@@ -112,7 +119,7 @@ def _plain(text: str) -> str:
     return re.sub(r"[\\`*\[\]<>|&#~]|\b_|_\b", r"\\\g<0>", " ".join(text.split()))
 
 
-def _books(record: RunRecord) -> list[tuple[str, dict[str, Any]]]:
+def _books(record: FinishedRun) -> list[tuple[str, dict[str, Any]]]:
     """Return each book's title and terms, once however many rounds aligned it."""
     books = []
     for folder, lines in record.inputs.lines.items():

@@ -18,7 +18,15 @@ from heocr_tess.training import finished, outputs, report, selection, summary
 from heocr_tess.training.engines import Engine, choose_engine, load_engine
 from heocr_tess.training.job import START, WORK, Checkpoint, Job
 from heocr_tess.training.preparation import Lines, prepare
-from heocr_tess.training.record import Comparison, Inputs, Parts, Provenance, RunRecord
+from heocr_tess.training.record import (
+    Comparison,
+    FinishedRun,
+    Inputs,
+    Parts,
+    Provenance,
+    RunRecord,
+    load_run,
+)
 from heocr_tess.training.settings import BASE, ENGINE_KEYS, TrainSettings
 from heocr_tess.training.split import Split
 
@@ -53,19 +61,18 @@ def train(run: Run, until: Stage = Stage.TRAINEDDATA) -> RunRecord | None:
     Returns the record, or None if `until` comes before the choice. A model is written only if
     `record.improved`. Raises InputError rather than replace another finished run, unless forced.
     """
-    run, base = _with_engine(run), tesseract.find_model(run.settings.base)
-    if base.resolve() in [(run.folder / file).resolve() for file in finished.model_files(run.name)]:
-        raise InputError(f"{base} is both the base and the result. Use another --name or --out.")
+    run, base = with_engine(run), tesseract.find_model(run.settings.base)
+    finished.refuse_base_as_result(run.folder, run.name, base)
     with files.working_in(run.folder), in_use(run.lines.folders):
-        stamp, last = _stamp(run, base), RunRecord.load(run.folder)
+        stamp, last = _stamp(run, base), load_run(run.folder)
         is_complete = last and finished.is_complete(run.folder, last)
-        if last and is_complete and last.stamp == stamp:
+        if isinstance(last, RunRecord) and is_complete and last.stamp == stamp:
             return last
         difference = check_request(run, until)
         job, split, inputs = prepare(run.lines, base, run.settings, run.folder)
         if last and not difference:
             difference = finished.lines_difference(last, inputs, Parts.of(split))
-            if is_complete and not difference:
+            if isinstance(last, RunRecord) and is_complete and not difference:
                 return last
         if until.writes_model:
             finished.refuse_to_replace(run.folder, None if run.force else difference)
@@ -82,27 +89,27 @@ def train(run: Run, until: Stage = Stage.TRAINEDDATA) -> RunRecord | None:
         record = _select(run, job, split, engine, engine.score(job, checkpoints), inputs, stamp)
         if until.writes_model:
             outputs.write(staged := job.folder / "result", record, job, split, engine)
-            _publish(run, record, staged, last, base)
+            publish(run, record, staged, last, base)
         return record
 
 
 def adopt(run: Run, source: Path, record: RunRecord) -> RunRecord:
     """Make the finished run in the folder `source` this run's result, and return its record."""
     with files.working_in(run.folder):
-        last = RunRecord.load(run.folder)
+        last = load_run(run.folder)
         if last == record and finished.is_complete(run.folder, record):
             return record
         staged = run.folder / WORK / "result"
         for file in record.files:
             files.copy(source / file, staged / file)
         record = record.model_copy()
-        _publish(run, record, staged, last, tesseract.find_model(run.settings.base))
+        publish(run, record, staged, last, tesseract.find_model(run.settings.base))
         return record
 
 
 def check_request(run: Run, until: Stage) -> str | None:
     """Refuse at once what would replace a finished run. Otherwise return how it differs, if so."""
-    last = RunRecord.load(run.folder)
+    last = load_run(run.folder)
     if not last:
         return None
     settings = run.settings.model_copy(update={"engine": choose_engine(run.settings)})
@@ -129,7 +136,7 @@ def outcome(run: Run, record: RunRecord) -> Iterator[str]:
     yield f"Wrote {run.model}, with {' and '.join(report.FILES)} beside it."
 
 
-def _with_engine(run: Run) -> Run:
+def with_engine(run: Run) -> Run:
     """Return the run with its engine chosen, and warn of settings that the engine ignores."""
     engine = choose_engine(run.settings, typesets=bool(run.lines.typeset))
     if not run.settings.engine and engine == "lstmtraining":
@@ -142,6 +149,12 @@ def _with_engine(run: Run) -> Run:
         for key in changed.keys() & keys if other != engine else ():
             log.warning("%s is a setting of the %s engine, and does nothing here.", key, other)
     return replace(run, settings=run.settings.model_copy(update={"engine": engine}))
+
+
+def versions(run: Run) -> dict[str, str]:
+    """Return the versions of the programs that the run uses."""
+    packages = ["heocr-tess", *["torch"] * (run.settings.engine == "torch")]
+    return {"tesseract": tesseract.version(), **{name: version(name) for name in packages}}
 
 
 def _stamp(run: Run, base: Path) -> str:
@@ -169,13 +182,12 @@ def _select(
         agrees, confirmation = selection.confirm(job, chosen)
         chosen = chosen if agrees else base
     assert base.score and chosen.score
-    packages = ["heocr-tess", *["torch"] * (run.settings.engine == "torch")]
     return RunRecord(
         **dict(run.provenance),
         name=run.name,
         stamp=stamp,
         inputs=inputs,
-        versions={"tesseract": tesseract.version(), **{name: version(name) for name in packages}},
+        versions=versions(run),
         settings=run.settings.model_dump(mode="json"),
         held_out_by=split.select_unit,
         split=Parts.of(split),
@@ -188,7 +200,9 @@ def _select(
     )
 
 
-def _publish(run: Run, record: RunRecord, staged: Path, last: RunRecord | None, base: Path) -> None:
+def publish(
+    run: Run, record: FinishedRun, staged: Path, last: FinishedRun | None, base: Path
+) -> None:
     """Put the results in the run's folder, unless that would trade a model for none."""
     if last and last.improved and not record.improved:
         log.warning("The earlier run in %s is kept, since this one gives no model.", run.folder)

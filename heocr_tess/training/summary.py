@@ -28,7 +28,7 @@ TERMS = {
 }
 # Lines. At 50 characters each and 2% wrong, fewer hold under 50 errors, a count that chance alone
 # moves by more than a quarter.
-_FEW_LINES = 50
+FEW_LINES = 50
 _ORIGINS = {
     "transcription": "taken from a transcription",
     "person": "typed or confirmed by a person",
@@ -67,7 +67,7 @@ def headline(record: RunRecord) -> str:
     part = record.split.test if record.test else record.split.select
     before, after = scores.base.cer, scores.model.cer
     return (
-        f"The model {record.name} makes {_change(before, after)} {base}: it gets {after:.2f}% of "
+        f"The model {record.name} makes {change(before, after)} {base}: it gets {after:.2f}% of "
         f"the characters wrong, against {before:.2f}%, in {counted(part.lines, 'line')} that it "
         "did not learn from."
     )
@@ -120,6 +120,11 @@ def method(record: RunRecord) -> list[str]:
     notes.append(
         f"The selection lines {_HELD_OUT[record.held_out_by]}. They were read by {reader}."
     )
+    if account := record.self_training:
+        notes.append(
+            f"It then learnt from its own surest readings of the {account.lines:,} lines that have "
+            f"no label, in {counted(account.chosen, 'round')}. Those readings measure nothing."
+        )
     notes.append("No dictionary or language model helped.")
     return notes + _caveats(record)
 
@@ -142,7 +147,8 @@ def _selection(record: RunRecord) -> Comparison:
     return Comparison(base=base, model=chosen)
 
 
-def _change(before: float, after: float) -> str:
+def change(before: float, after: float) -> str:
+    """Compare two error rates in words, as in "40% fewer errors than"."""
     if after > 2 * before:
         return "more errors than"
     percent = round(100 * (after - before) / before) if before else 0
@@ -156,7 +162,7 @@ def _change(before: float, after: float) -> str:
 def _caveats(record: RunRecord) -> list[str]:
     lines = (record.split.test if record.test else record.split.select).lines
     hard = sum(folder.hard or 0 for folder in record.inputs.lines.values())
-    rough = ["With so few lines, these figures are only rough."] * (lines < _FEW_LINES)
+    rough = ["With so few lines, these figures are only rough."] * (lines < FEW_LINES)
     return rough + [bias_note(hard)] * bool(hard)
 
 

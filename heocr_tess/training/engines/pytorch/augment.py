@@ -22,9 +22,8 @@ def augmented(line: Pixels, aspect: float, rng: Random) -> Pixels:
     """Return a mildly distorted copy of a line, stretched towards the batch's `aspect` ratio."""
     if rng.random() < 0.15:
         return line
-    greys = np.sort(line[::3, ::5].ravel(), kind="stable")
-    height, paper = len(line), int(greys[4 * len(greys) // 5])  # Most of a line is paper.
-    line = _recropped(line, paper, aspect, rng)
+    height = len(line)
+    line = _recropped(line, _paper(line), aspect, rng)
     if rng.random() < 0.25:
         _add_sliver(line, rng)
     if rng.random() < 0.4:
@@ -37,6 +36,35 @@ def augmented(line: Pixels, aspect: float, rng: Random) -> Pixels:
         grain = noise(line.shape, rng.choice((0, 1, 2)), rng)
         line = cv2.addWeighted(line, 1, grain, rng.uniform(1, 9), 0, dtype=cv2.CV_8U)
     return line
+
+
+def degraded(line: Pixels, rng: Random) -> Pixels:
+    """Return a copy of a line that is harder to read: faint in patches, blotted or warped.
+
+    A model learns little from a label that it wrote itself, unless it must find the same text in
+    a worse image. This is the noise of Xie et al.'s "noisy student".
+    """
+    paper, ink, pixels = _paper(line), int(line.min()), line.astype(np.float32)
+    kind = rng.choices(("faint", "blotted", "warped", "as it is"), (4, 3, 3, 1))[0]
+    if kind == "faint":
+        faded = np.clip(2 * (noise(line.shape, 2, rng) - rng.uniform(0.7, 1.6)), 0, 1)
+        pixels += faded * (paper - pixels)
+    elif kind == "blotted":
+        light = (cv2.GaussianBlur(pixels, (0, 0), rng.uniform(0.6, 1.3)) - ink) / (paper - ink + 1)
+        light += noise(line.shape, 1, rng) * rng.uniform(0.02, 0.09)
+        pixels = ink + (paper - ink) * np.clip(4 * (light - rng.uniform(0.42, 0.68)) + 0.5, 0, 1)
+    elif kind == "warped":
+        reach = rng.uniform(0.4, 0.9)
+        y, x = (
+            axis + reach * noise(line.shape, 4, rng) for axis in np.indices(line.shape, np.float32)
+        )
+        pixels = cv2.remap(pixels, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    return pixels.clip(0, 255).astype(np.uint8)
+
+
+def _paper(line: Pixels) -> int:
+    greys = np.sort(line[::3, ::5].ravel(), kind="stable")
+    return int(greys[4 * len(greys) // 5])  # Most of a line is paper.
 
 
 def _recropped(line: Pixels, paper: int, aspect: float, rng: Random) -> Pixels:

@@ -8,7 +8,7 @@ from heocr_base.parallel import progress
 from heocr_read.model import Model
 from heocr_tess.training.engines.pytorch.learner import start_learner
 from heocr_tess.training.engines.pytorch.loader import LineLoader
-from heocr_tess.training.engines.pytorch.machine import use_machine
+from heocr_tess.training.engines.pytorch.machine import Machine, use_machine
 from heocr_tess.training.engines.pytorch.network import Network
 from heocr_tess.training.engines.pytorch.optimiser import Optimiser
 from heocr_tess.training.engines.pytorch.schedule import Schedule, iterations
@@ -69,12 +69,11 @@ def load(job: Job, checkpoint: Checkpoint) -> Model:
 def train(job: Job) -> list[Checkpoint]:
     """Train, resuming from the job's state.pt, and return the base and the scored checkpoints."""
     settings, state_file = job.settings, job.folder / "state.pt"
-    batch = 16 if iterations(job) < _SHORT_RUN else 32
     with ExitStack() as stack:
         machine = stack.enter_context(use_machine(settings.precision, settings.device))
         network = Network(job.start, machine.device, machine.precision)
         optimiser = Optimiser(network)
-        loader = loader_for(job, batch=max(batch, _MIN_LINES_PER_WORKER * machine.workers))
+        loader = loader_for(job, _batch_size(job, machine))
         saved = State.load(state_file, optimiser)
         if saved and _is_over(saved, job):
             return saved.scored
@@ -105,6 +104,26 @@ def train(job: Job) -> list[Checkpoint]:
             if _is_over(state, job):
                 break
     return state.scored
+
+
+def fit(job: Job) -> Model:
+    """Train for the job's iterations at its learning rate, with no lines to select on."""
+    with use_machine(job.settings.precision, job.settings.device) as machine:
+        network = Network(job.start, machine.device, machine.precision)
+        optimiser, loader = Optimiser(network), loader_for(job, _batch_size(job, machine))
+        schedule = Schedule.of(job, iterations(job), loader.batch, base_cer=0)
+        with (
+            start_learner(network, optimiser, loader, machine) as learn,
+            progress("Training", schedule.steps * loader.batch, "line") as bar,
+        ):
+            for step in range(schedule.steps):
+                learn(step, schedule.rate(step))
+                bar.update(loader.batch)
+        return network.model_with(optimiser.averaged)
+
+
+def _batch_size(job: Job, machine: Machine) -> int:
+    return max(16 if iterations(job) < _SHORT_RUN else 32, _MIN_LINES_PER_WORKER * machine.workers)
 
 
 def _is_over(state: State, job: Job) -> bool:

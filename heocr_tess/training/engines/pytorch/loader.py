@@ -8,10 +8,11 @@ from random import Random
 
 import numpy as np
 
+from alignment.lines.records import Origin
 from heocr_base.images import Pixels, read_grey
 from heocr_read.model import Model
 from heocr_read.model.line_input import network_input
-from heocr_tess.training.engines.pytorch.augment import augmented, shrunk
+from heocr_tess.training.engines.pytorch.augment import augmented, degraded, shrunk
 from heocr_tess.training.job import Sample
 from heocr_tess.typesetting.lines import Typesetter, random_aspect
 from truth_order import to_truth_order
@@ -42,6 +43,7 @@ class LineLoader:
         self._texts = np.array([sample.text for sample in samples], np.dtypes.StringDType())
         self._seed, self.batch = seed, batch
         self._real = max(1, round(batch * (1 - replay))) if samples else 0
+        self._is_model_label = np.array([sample.origin is Origin.MODEL for sample in samples])
         self._aspects = np.array([sample.aspect for sample in samples])
         self._cache: dict[int, Pixels] = {}
         self._cache_room = 0
@@ -70,6 +72,7 @@ class LineLoader:
         rng, height = Random(f"wear {seed}"), self._model.height
         if number is not None:
             line, text = augmented(self._pixels(number), aspect, rng), self._texts[number]
+            line = degraded(line, rng) if self._is_model_label[number] else line
         else:
             assert self._typesetter
             blank = rng.random() < _BLANK_SHARE

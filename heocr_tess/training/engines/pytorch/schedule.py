@@ -31,7 +31,7 @@ class Schedule:
         peak = job.settings.learning_rate or (
             _PEAK_RATE * _room_to_learn(base_cer) * min(1, _STEPS_AT_PEAK_RATE / steps) ** 0.2
         )
-        affordable = total // (_ITERATIONS_PER_SCORED_LINE * len(job.select))
+        affordable = total // (_ITERATIONS_PER_SCORED_LINE * max(1, len(job.select)))
         count = max(1, min(_MAX_CHECKPOINTS, steps // _MIN_STEPS_PER_CHECKPOINT, affordable))
         return cls(steps, peak, {round(steps * (number + 1) / count) for number in range(count)})
 

@@ -1,0 +1,1 @@
+"""Self-training: a model learns a book from its own surest readings of it."""
