@@ -18,6 +18,7 @@ SECTIONS = [
     "structure",
     "aligner",
     "review",
+    "self_training",
     "commands",
     "fidelity",
     "forgetting",
