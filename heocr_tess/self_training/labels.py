@@ -59,7 +59,7 @@ def write_labels(recogniser: Recogniser, lines: Sequence[BookLine], folder: Path
     """Read the lines, store the surest parts of them in the folder, and return those as samples."""
     readings = each_page(partial(_read, recogniser), lines, "Reading")
     thresholds = _thresholds(readings)
-    samples, rows = [], []
+    samples, rows = list[Sample](), list[dict[str, object]]()
     for reading in readings:
         least = [thresholds[kind] for kind in reading.kinds()]
         is_sure = (reading.confidences >= least) & (reading.confidences > 0)

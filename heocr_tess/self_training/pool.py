@@ -7,11 +7,10 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple, Self, TypeVar
 
-from alignment.review.orders import at_random
-
 from alignment.lines import store
 from alignment.lines.cache import Cache
 from alignment.lines.records import LineRecord, read_lines
+from alignment.review.orders import at_random
 from heocr_base import files
 from heocr_base.images import Pixels
 from heocr_base.parallel import each

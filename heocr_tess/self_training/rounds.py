@@ -87,7 +87,7 @@ def self_train(teaching: Teaching) -> SelfTraining:
         evidence = judge.evidence(judge.read(teaching.model(number)))
         rows = files.read_records(teaching.model(number).with_name(labels.FILE))
         account.rounds.append(SelfTrainingRound(labels=sum(1 for _ in rows), evidence=evidence))
-        if fault := _fault(account.before, last, evidence):
+        if fault := fault_of(account.before, last, evidence):
             return account.ended(fault)
         account.chosen = number
         if not teaching.rounds and evidence.unsteady > (1 - _MIN_GAIN) * last.unsteady:
@@ -96,7 +96,7 @@ def self_train(teaching: Teaching) -> SelfTraining:
     return account.ended("last round")
 
 
-def _fault(first: Evidence, last: Evidence, new: Evidence) -> Ending | None:
+def fault_of(first: Evidence, last: Evidence, new: Evidence) -> Ending | None:
     """Say why a round's model is not to replace the last one, if so."""
     if any(new.lost[name] > _MAX_LOST * new.sure[name] + _LOST_BY_CHANCE for name in new.lost):
         return "unlearning"

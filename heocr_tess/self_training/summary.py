@@ -40,13 +40,13 @@ def headline(record: SelfTrainedRecord) -> str:
     if record.test:
         before, after = record.test.base.cer, record.test.model.cer
         return (
-            f"The model {name} makes {change(before, after)} {base}: it gets {after:.2f}% of the characters "
-            f"wrong, against {before:.2f}%, in {counted(record.test_lines, 'checked line')} that "
-            "it did not learn from."
+            f"The model {name} makes {change(before, after)} {base}: it gets {after:.2f}% of the "
+            f"characters wrong, against {before:.2f}%, in "
+            f"{counted(record.test_lines, 'checked line')} that it did not learn from."
         )
     return (
-        f"The model {name} has taught itself this book and reads it more steadily than {base}, but its true "
-        "error rate is not known, because nobody has checked its reading."
+        f"The model {name} has taught itself this book and reads it more steadily than {base}, "
+        "but its true error rate is not known, because nobody has checked its reading."
     )
 
 

@@ -12,7 +12,7 @@ from alignment.lines import corrections
 from alignment.lines.in_use import in_use
 from alignment.transcription import find_texts
 from heocr_base import files, images, tesseract
-from heocr_base.errors import InputError, NoImprovementError
+from heocr_base.errors import NoImprovementError
 from heocr_tess.choices import Stage
 from heocr_tess.training import finished, outputs, report, selection, summary
 from heocr_tess.training.engines import Engine, choose_engine, load_engine

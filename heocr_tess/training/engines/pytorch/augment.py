@@ -44,7 +44,8 @@ def degraded(line: Pixels, rng: Random) -> Pixels:
     A model learns little from a label that it wrote itself, unless it must find the same text in
     a worse image. This is the noise of Xie et al.'s "noisy student".
     """
-    paper, ink, pixels = _paper(line), int(line.min()), line.astype(np.float32)
+    paper, ink = _paper(line), int(line.min())
+    pixels: np.ndarray = line.astype(np.float32)
     kind = rng.choices(("faint", "blotted", "warped", "as it is"), (4, 3, 3, 1))[0]
     if kind == "faint":
         faded = np.clip(2 * (noise(line.shape, 2, rng) - rng.uniform(0.7, 1.6)), 0, 1)
