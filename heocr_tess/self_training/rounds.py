@@ -26,7 +26,7 @@ _MAX_ROUNDS = 6  # When their number is not given.
 # It reads about 2,000 lines of ordinary length, and learns from 5,000, counting repeats.
 _READ, _LEARNT = 32_000, 80_000
 _MAX_PASSES = 4  # Over a small book's labels, in one round.
-# The rate and the typeset share that did best on typeset books in the selection faces. A book that
+# The rate and the typeset share that did best on typeset books in the selection faces. A model that
 # is less unsteady than _HARD gets a lower rate, since it has less to learn and as much to forget.
 _RATE, _REPLAY, _HARD = 0.03, 0.2, 3
 # Percent of unsteady characters; `make bench BENCH=self_training` lists them beside the true CER.
@@ -82,7 +82,7 @@ def self_train(teaching: Teaching) -> SelfTraining:
     for number in range(1, (teaching.rounds or _MAX_ROUNDS) + 1):
         if not teaching.model(number).exists():
             log.info("Round %d of learning from the model's own surest readings.", number)
-            if not _train_round(teaching, number, account.before):
+            if not _train_round(teaching, number, last):
                 return account.ended("illegible")
         evidence = judge.evidence(judge.read(teaching.model(number)))
         rows = files.read_records(teaching.model(number).with_name(labels.FILE))
@@ -105,7 +105,7 @@ def fault_of(first: Evidence, last: Evidence, new: Evidence) -> Ending | None:
     return None
 
 
-def _train_round(teaching: Teaching, number: int, first: Evidence) -> bool:
+def _train_round(teaching: Teaching, number: int, last: Evidence) -> bool:
     """Train the last round's model on its own labels. Return False if it gave too few."""
     from heocr_tess.training.engines.pytorch.engine import fit
 
@@ -122,7 +122,7 @@ def _train_round(teaching: Teaching, number: int, first: Evidence) -> bool:
     mixed = samples + rng.sample(repeated, count)
     chosen = {
         "iterations": given.iterations or round(len(mixed) * min(_MAX_PASSES, _LEARNT / length)),
-        "learning_rate": given.learning_rate or _RATE * min(1, first.unsteady / _HARD),
+        "learning_rate": given.learning_rate or _RATE * min(1, last.unsteady / _HARD),
         "replay": _REPLAY if given.replay is None else given.replay,
         "seed": rng.getrandbits(32),
     }

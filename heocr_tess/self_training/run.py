@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from alignment.lines import store
+from alignment.lines.in_use import in_use
 from alignment.lines.records import Origin, read_lines
 from heocr_base import files, tesseract
 from heocr_base.errors import InputError
@@ -71,7 +72,7 @@ def train_on_own_readings(
     """
     run, base = with_engine(run), tesseract.find_model(run.settings.base)
     finished.refuse_base_as_result(run.folder, run.name, base)
-    with files.working_in(run.folder):
+    with files.working_in(run.folder), in_use(run.lines.folders):
         last, difference = load_run(run.folder), check_request(run, until)
         teaching, test, inputs = _prepare(run, base, pool, rounds)
         is_same = isinstance(last, SelfTrainedRecord) and _digests(last.inputs) == _digests(inputs)

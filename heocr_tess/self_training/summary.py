@@ -17,6 +17,7 @@ TERMS = {
     "Wrong characters": "The characters that would have to be changed, added or removed to make "
     "the reading right, per hundred. This is the character error rate, or CER.",
 }
+_FEWEST_TO_REPORT = 10  # Fewer characters of a class may all be specks.
 _WHY_UNCHANGED: dict[Ending, str] = {
     "few lines": f"the book has too few lines to learn from; it needs {MIN_LINES + SAMPLE_LINES}",
     "illegible": "it is too unsure of this print to teach itself; correct some lines to start it",
@@ -97,5 +98,7 @@ def _still_read(after: Evidence) -> str:
     kept = [
         f"{sure - after.lost.get(name, 0):,} of {sure:,} {name}"
         for name, sure in after.sure.items()
+        if name != "letters" and sure >= _FEWEST_TO_REPORT
     ]
-    return f"Of what it had read beyond doubt there, it still reads {', '.join(kept)}."
+    opening = "Counting those that were beyond doubt before, it still finds"
+    return f"{opening} {', '.join(kept)}." if kept else ""

@@ -41,7 +41,9 @@ def typeset(design, wear, folder):
 
 
 def teach(book, out, *options, **keywords):
-    return cli("run", "--pages", book / "pages", "--name", "own", "--out", out, *options, **keywords)
+    return cli(
+        "run", "--pages", book / "pages", "--name", "own", "--out", out, *options, **keywords
+    )
 
 
 def cer(pages, model):
@@ -88,7 +90,9 @@ def test_its_labels_are_not_ground_truth_and_give_no_rate(taught, tmp_path):
 def test_thirty_checked_lines_measure_it_without_training_again(hard, taught, tmp_path):
     out = shutil.copytree(taught[0], tmp_path / "run")
     lines, model = out / "lines/own", files.sha256(out / "own.traineddata")
-    learnt = {r["line"] for path in out.rglob("model-labels.jsonl") for r in files.read_records(path)}
+    learnt = {
+        r["line"] for path in out.rglob("model-labels.jsonl") for r in files.read_records(path)
+    }
     shutil.rmtree(out / "checkpoints")
     by_id, truth = {line.id: line for line in read_lines(lines)}, printed_lines(hard / "pages")
     sample = [by_id[name] for name in at_random(list(by_id.values()), files.sha256(BASE))[:30]]
