@@ -20,8 +20,8 @@ Result = TypeVar("Result")
 
 SAMPLE_LINES = 30  # What a person is asked to check for a true error rate.
 _MAX_SAMPLE_LINES = 100  # A book that can spare them keeps this many, for a keener measurement.
-_CHECK_LINES, _CHECK_SHARE = 300, 0.12  # To judge a round on: about 15,000 characters, if spare.
-MIN_LINES = 120  # Besides the sample. Fewer leave under 15 to judge a round on.
+_CHECK_LINES, _CHECK_SHARE = 300, 0.2  # To judge a round on: about 15,000 characters, if spare.
+MIN_LINES = 120  # Besides the sample. Fewer leave under 25 to judge a round on.
 _MIN_ASPECT = 2  # A shorter line is a page number or a speck, of which a language says nothing.
 _PAGES_PER_DRAW = 150  # A page's crops are decoded together, so this bounds a round's time.
 
