@@ -6,7 +6,7 @@ from random import Random
 import numpy as np
 import pytest
 from rapidfuzz import process
-from support import PARAGRAPHS, cli, printed_lines, records
+from support import PARAGRAPHS, cli, printed_lines, records, run
 
 from alignment import align_book, read_pages
 from alignment.lines import corrections
@@ -15,7 +15,6 @@ from alignment.review.orders import at_random
 from heocr_base import files, tesseract
 from heocr_read.model import Model
 from heocr_tess.install import find_model
-from heocr_tess.scoring.evaluate import evaluate
 from heocr_tess.scoring.metrics import Errors
 from heocr_tess.self_training.evidence import Judge
 from heocr_tess.self_training.pool import Pool
@@ -55,6 +54,17 @@ def cer(pages, model):
     ).cer
 
 
+def plain_cer(pages, model):
+    options = "-", "--tessdata-dir", model.parent, "-l", model.stem, "--psm", 6
+    return Errors.pooled(
+        Errors.between(
+            fold(page.with_suffix(".ref.txt").read_text()),
+            fold(run("tesseract", page, *options).stdout),
+        )
+        for page in pages.glob("*.png")
+    ).cer
+
+
 @pytest.fixture(scope="module")
 def hard(design, tmp_path_factory):
     starved = Wear(200, spread=-0.3, softness=1.3, roughness=0.1, breaks=0.6)
@@ -70,8 +80,7 @@ def test_a_hard_book_teaches_itself(hard, taught):
     out, _ = taught
     before, after = cer(hard / "test", BASE), cer(hard / "test", out / "own.traineddata")
     assert before > 3 and after < 0.7 * before
-    plain = evaluate([hard / "test"], [BASE, out / "own.traineddata"])["models"]
-    assert plain[1]["slices"]["all"]["cer"] < plain[0]["slices"]["all"]["cer"]
+    assert plain_cer(hard / "test", out / "own.traineddata") < plain_cer(hard / "test", BASE)
 
 
 def test_its_labels_are_not_ground_truth_and_give_no_rate(taught, tmp_path):
