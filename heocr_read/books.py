@@ -74,9 +74,14 @@ def each_page(
     pages: Sequence[PageImage],
     damaged: Callable[[PageImage, str], Result],
 ) -> Iterator[Result]:
-    """One result for each page, in order. Raises InputError if no page can be opened.
+    """Does the work for each page, on all cores, and yields the results in order.
 
-    For a page that cannot be opened, the result is what `damaged` makes of it and the cause.
+    Args:
+        work: Raises InputError for a page that it cannot open.
+        damaged: Makes the result for such a page, from the page and the cause.
+
+    Raises:
+        InputError: No page can be opened.
     """
 
     def attempt(page: PageImage) -> Result | InputError:

@@ -30,14 +30,18 @@ from truth_order import Marks, direction, with_marks
 
 LayoutKind = Literal["learned", "tesseract"]
 
+# A threshold here whose comment names no measurement is a rule of thumb.
 _SURE = 0.87  # Of the longest lines' characters. Below it, the page is tried upside down.
 _LINES_TRIED = 4
+_LEAST_TRIED = 8  # Characters, or about two words. Fewer may read as well either way up.
 # The finder's certainty times the recogniser's. On typeset pages, print of a word or less is over
 # the first nine times in ten, and dirt or show-through under the second about as often.
 _DOUBTFUL, _NOT_PRINT = 0.7, 0.5
 _SURELY_PRINT = 0.85  # The finder's certainty that dirt on typeset pages hardly ever reaches.
+_PROBABLY_PRINT = 0.6  # The same for a line of more than a few characters, which dirt seldom gives.
+_FEW_CHARACTERS = 4
 _LEAST_CONFIDENCE = 50  # Of Tesseract's own, under which its line is doubtful.
-_TESSERACT_PADDING = 4
+_TESSERACT_PADDING = 4  # Pixels round the box of a line that Tesseract found.
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,7 +146,7 @@ class Reader:
         if longest and upright < _SURE:
             crops = [each.crop[::-1, ::-1] for each in longest]
             turned = self.recogniser.recognise(crops, literal=True)
-            has_words = sum(len(line.label) for line in turned) > 8
+            has_words = sum(len(line.label) for line in turned) > _LEAST_TRIED
             if has_words and 1 - _certainty(turned) < 0.5 * (1 - upright):
                 return self._level_lines(page, turns + 2)
         return found
@@ -209,8 +213,8 @@ class Reader:
 
 def _is_print(trace: Trace, read: Recognition) -> bool:
     """False for a crumb that both networks doubt. However badly a real line reads, it stays."""
-    is_short = len(read.label.strip()) <= 4
-    is_crumb = trace.certainty < (_SURELY_PRINT if is_short else 0.6)
+    is_short = len(read.label.strip()) <= _FEW_CHARACTERS
+    is_crumb = trace.certainty < (_SURELY_PRINT if is_short else _PROBABLY_PRINT)
     return bool(read.label.strip()) and not (
         is_crumb and trace.certainty * read.certainty < _NOT_PRINT
     )

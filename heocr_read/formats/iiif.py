@@ -12,7 +12,13 @@ from heocr_read.document import Page
 
 
 def write(pages: Sequence[tuple[Page, str]], base: str, title: str, terms: Sequence[str]) -> bytes:
-    """Pages come with their image's file name. `base` is where the folder will be served."""
+    """Returns the manifest as JSON, with each line labelled by its origin.
+
+    Args:
+        pages: Each with the name of its image's file.
+        base: The address at which the folder will be served.
+        terms: Statements of rights and credit, which a viewer must show.
+    """
     hebrew = [line.right_to_left for page, _ in pages for line in page.lines]
     statement = {"label": {"en": ["Rights and credit"]}, "value": {"none": list(terms)}}
     manifest = Manifest(

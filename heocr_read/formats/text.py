@@ -7,7 +7,11 @@ from heocr_read.document import Page
 
 
 def write(pages: Iterable[Page], file: BinaryIO, flag_below: float = 0) -> None:
-    """A page at a time, with a form feed between pages as Tesseract has."""
+    """Writes a page at a time, with a form feed between pages as Tesseract has.
+
+    Args:
+        flag_below: If over 0, words of less confidence and all those of doubtful lines get ⟦ ⟧.
+    """
     for number, page in enumerate(pages):
         lines = (
             " ".join(

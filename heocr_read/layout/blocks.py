@@ -15,7 +15,11 @@ Rows = list[list[Trace]]  # A block: its rows from the top, and each row's cells
 
 # In letter heights.
 _FARTHEST_BELOW = 5.5  # A typewriter's double spacing is 4.
-_SAMPLES = np.linspace(0.1, 0.9, 9)
+_NEAREST_BELOW = 0.6  # A line that is less far down stands in the same row.
+_NEXT_LINE = 1.6  # Times the drop to the nearest line. Any further down, one has been skipped.
+_OTHER_TYPE = 1.4  # The ratio of sizes from which two neighbours are not parts of one line.
+_SUREST_VOTE = 4  # Log-odds. The network's opinion of one gap counts for no more than this.
+_SAMPLES = np.linspace(0.1, 0.9, 9)  # Where the column map is read, along two lines' shared width.
 
 
 def find_blocks(traces: Sequence[Trace], maps: Maps) -> list[Rows]:
@@ -46,7 +50,7 @@ def _closed_up(cells: list[Trace]) -> list[Trace]:
     row = cells[:1]
     for cell in cells[1:]:
         small, large = sorted((cell.size, row[-1].size))
-        if large < 1.4 * small and cell.left - row[-1].right < NARROWEST_GAP * small:
+        if large < _OTHER_TYPE * small and cell.left - row[-1].right < NARROWEST_GAP * small:
             row[-1] = row[-1].joined(cell)
         else:
             row.append(cell)
@@ -63,7 +67,7 @@ def _read_across(
     block = np.array(column)
     left, right, scores = np.reshape(neighbours, (-1, 3)).T
     left, right = left.astype(int), right.astype(int)
-    scores = scores.clip(-4, 4) + table_odds(lines, block, left, right)
+    scores = scores.clip(-_SUREST_VOTE, _SUREST_VOTE) + table_odds(lines, block, left, right)
     for pair in np.argsort(-scores)[: np.count_nonzero(scores > 0)]:
         one, other = block[left[pair]], block[right[pair]]
         if one != other:
@@ -85,7 +89,7 @@ def _column_links(lines: Lines, maps: Maps) -> list[tuple[int, int]]:
     )
     size = np.minimum(lines.size[upper], lines.size[lower])
     drop = (lines.y_at(lower, (start + end) / 2) - lines.y_at(upper, (start + end) / 2)) / size
-    under = (end > start) & (drop > 0.6) & (drop < _FARTHEST_BELOW)
+    under = (end > start) & (drop > _NEAREST_BELOW) & (drop < _FARTHEST_BELOW)
     upper, lower, start, end, drop = (part[under] for part in (upper, lower, start, end, drop))
     x = start[:, None] + (end - start)[:, None] * _SAMPLES
     y = (lines.y_at(upper[:, None], x) + lines.y_at(lower[:, None], x)) / 2
@@ -93,7 +97,7 @@ def _column_links(lines: Lines, maps: Maps) -> list[tuple[int, int]]:
     nearest = np.full((2, len(lines.left)), np.inf)
     np.minimum.at(nearest[0], upper, drop)
     np.minimum.at(nearest[1], lower, drop)
-    adjacent = drop < 1.6 * np.minimum(nearest[0, upper], nearest[1, lower])
+    adjacent = drop < _NEXT_LINE * np.minimum(nearest[0, upper], nearest[1, lower])
     # Of two rivals the surer wins, and in a near tie the one that shares more of the line.
     shared = (end - start) / (lines.right - lines.left)[[upper, lower]].max(axis=0)
     below: dict[int, int] = {}

@@ -20,10 +20,16 @@ _SMALLEST, _LARGEST = 4.8, 19  # Outside these, a line is better found at anothe
 _COARSER = 3.5  # Between scales, so that their ranges of letter heights meet.
 _MOST_CRUMBS = 20  # For each sure line. A page with more is a picture, whose grain they are.
 _SIDEWAYS_LETTERS = 10  # Less than two words' worth of sideways print is taken for a mistake.
+# Of the network's certainty, which is its mean probability over a line's band.
+_SURE = 0.84  # Print, if it is a few letters long too.
+_SURE_AT_ANOTHER_SCALE = 0.75  # The least for a line that the main scale did not find.
+_SPECK = 0.6  # Below this, something of one letter's width is dirt.
 
 
 @dataclass(frozen=True)
 class Layout:
+    """The level lines of a page, before they are read."""
+
     blocks: list[Rows]  # In no order: that depends on the language, which only reading tells.
     sideways: float  # The share of the page's print that runs up or down it.
 
@@ -73,7 +79,7 @@ def at_best_scale(page: Pyramid) -> tuple[Maps, list[Trace]]:
 
 def _is_sure(trace: Trace) -> bool:
     """Whether it is unlike the crumbs that dirt and pictures give."""
-    return trace.certainty > 0.84 and trace.width > 2.5 * trace.size
+    return trace.certainty > _SURE and trace.width > 2.5 * trace.size
 
 
 def _usual_size(traces: list[Trace]) -> float:
@@ -87,6 +93,7 @@ def _best_of_each(found: list[tuple[Trace, float]], main_scale: float) -> list[T
     """One trace for each line that was found at several scales."""
 
     def misfit(trace: Trace, scale: float) -> float:
+        """0 for a long line at the main scale; more the less the scale suits the letters."""
         if scale == main_scale and _SMALLEST <= trace.size * scale <= _LARGEST:
             # A crumb of a large letter can look like a small line.
             return 0 if trace.width > 8 * trace.size else 1 + (1 - trace.certainty)
@@ -97,8 +104,8 @@ def _best_of_each(found: list[tuple[Trace, float]], main_scale: float) -> list[T
     main = [trace for trace, scale in found if scale == main_scale]
     kept: list[tuple[Trace, float]] = []
     for trace, scale in sorted(found, key=lambda pair: misfit(*pair)):
-        is_speck = trace.certainty < 0.6 and trace.width < 1.5 * trace.size
-        if is_speck or (scale != main_scale and trace.certainty < 0.75):
+        is_speck = trace.certainty < _SPECK and trace.width < 1.5 * trace.size
+        if is_speck or (scale != main_scale and trace.certainty < _SURE_AT_ANOTHER_SCALE):
             continue
         if scale < main_scale and _is_a_stack_of_lines(trace, main):
             continue

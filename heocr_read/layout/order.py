@@ -11,6 +11,11 @@ from heocr_read.layout.neighbours import skew_of
 
 _OVERHANG = 0.07  # Of a block's width: by so much a leaning column may reach past its gutter.
 _NARROW = 0.3  # Of its neighbour's width. Less is a margin's note or number, and no column.
+_SHORT_ROW = 0.7  # Of the block's usual width. A shorter row is taken to end its paragraph.
+_DECISIVE_LETTERS = 8  # By so many, about two words, one script must lead in a paragraph.
+_PAGE_NUMBER = 3  # The width of three digits.
+_ONE_ROW, _FEW_ROWS = 1.5, 3  # The heights under which a block has one row, and one or two.
+_SAME_START = 2.5  # Blocks whose tops are this close, about a line, begin together.
 
 
 @dataclass(frozen=True)
@@ -49,10 +54,12 @@ def reading_order(blocks: Sequence[Rows], directions: Sequence[int]) -> list[int
 def paragraph_directions(rows: Rows, directions: Sequence[int]) -> list[bool]:
     """Whether each row is in a right-to-left paragraph. A short row ends a paragraph."""
     widths = np.array([row[-1].right - row[0].left for row in rows])
-    paragraph = np.append(0, np.cumsum(widths < 0.7 * np.median(widths))[:-1])
+    paragraph = np.append(0, np.cumsum(widths < _SHORT_ROW * np.median(widths))[:-1])
     totals = np.bincount(paragraph, directions)
     # A few letters say little, and then the block decides.
-    return (np.where(abs(totals) > 8, totals, totals + sum(directions))[paragraph] >= 0).tolist()
+    return (
+        np.where(abs(totals) > _DECISIVE_LETTERS, totals, totals + sum(directions))[paragraph] >= 0
+    ).tolist()
 
 
 def _box(number: int, rows: Rows, skew: float, direction: int) -> _Box:
@@ -86,11 +93,11 @@ def _cut(boxes: list[_Box]) -> list[list[_Box]]:
     sides = _parted(boxes, [(box.left, box.right) for box in boxes])
     if len(sides) > 1:
         widest = max(sides, key=_width)
-        if max(box.bottom - box.top - 3 * box.size for box in widest) < 0:
+        if max(box.bottom - box.top - _FEW_ROWS * box.size for box in widest) < 0:
             return sides[::-sign]  # They are the parts of one row.
         return [widest, *(side for side in sides[::-sign] if side is not widest)]
     # Commentaries wrap round each other, so no straight cut parts them. The first to begin leads.
-    highest = min(box.top + 2.5 * box.size for box in boxes)
+    highest = min(box.top + _SAME_START * box.size for box in boxes)
     rivals = [box for box in boxes if box.top <= highest]
     first = max(rivals, key=lambda box: sign * box.opening)
     first = min(
@@ -102,8 +109,12 @@ def _cut(boxes: list[_Box]) -> list[list[_Box]]:
 def _is_running_head(band: list[_Box], boxes: list[_Box]) -> bool:
     """Whether the band is one row with a page number, over a single page and not a spread."""
     is_upright = _width(boxes) < max(box.bottom for box in boxes) - min(box.top for box in boxes)
-    is_row = all(box.bottom - box.top < 1.5 * box.size for box in band)
-    return is_upright and is_row and any(box.right - box.left < 3 * box.size for box in band)
+    is_row = all(box.bottom - box.top < _ONE_ROW * box.size for box in band)
+    return (
+        is_upright
+        and is_row
+        and any(box.right - box.left < _PAGE_NUMBER * box.size for box in band)
+    )
 
 
 def _is_above(one: _Box, other: _Box) -> bool:
@@ -114,7 +125,7 @@ def _continues(above: list[_Box], band: list[_Box]) -> bool:
     """Whether the band goes on with the columns above it, or begins those that it is part of."""
     return len(_columns(above + band)) > 1 and (
         len(_columns(above)) > 1
-        or (len(above) == 1 and above[0].bottom - above[0].top > 3 * above[0].size)
+        or (len(above) == 1 and above[0].bottom - above[0].top > _FEW_ROWS * above[0].size)
     )
 
 

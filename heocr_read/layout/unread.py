@@ -16,6 +16,9 @@ _LETTER = 6  # The height in pixels to which letters are reduced.
 _UNSURE = 0.55  # The certainty of an overlooked line: it stays only if it reads very clearly.
 _FAINTEST = 0.35  # Of the page's contrast. Show-through is fainter.
 _LINES_IF_NONE = 40  # A page with no lines is looked at as if it had room for this many.
+# The least thickness of a cluster, and its least ink in square letters.
+_UNREAD = 0.7, 0.8  # About three letters' worth.
+_OVERLOOKED = 0.25, 0.15  # About a row of small asterisks.
 
 
 def unread_areas(page: Pyramid, lines: Sequence[Line]) -> list[Box]:
@@ -23,7 +26,7 @@ def unread_areas(page: Pyramid, lines: Sequence[Line]) -> list[Box]:
     polygons = [np.array(line.polygon, float) for line in lines]
     heights = [math.dist(polygon[0], polygon[-1]) / (ABOVE + BELOW) for polygon in polygons]
     size = float(np.median(heights)) if heights else math.sqrt(page.size) / _LINES_IF_NONE / 2
-    return _ink_outside(page, polygons, size, 0.7, 0.8)  # About three letters' worth.
+    return _ink_outside(page, polygons, size, *_UNREAD)
 
 
 def overlooked(page: Pyramid, traces: Sequence[Trace]) -> list[Trace]:
@@ -34,7 +37,7 @@ def overlooked(page: Pyramid, traces: Sequence[Trace]) -> list[Trace]:
     polygons = [trace.strip().outline(steps=len(trace.middle)) for trace in traces]
     return [
         Trace(np.array([(left, (top + bottom) / 2), (right, (top + bottom) / 2)]), size, _UNSURE)
-        for left, top, right, bottom in _ink_outside(page, polygons, size, 0.25, 0.15)
+        for left, top, right, bottom in _ink_outside(page, polygons, size, *_OVERLOOKED)
         if bottom - top < 1.8 * size and 1.5 * size < right - left < 12 * size
     ]
 

@@ -42,7 +42,8 @@ def _band(leaf: Leaf, side: int) -> list[Span]:
     row = [
         span
         for span in spans
-        if side * span.drop(edge) < _BAND * leaf.size
+        if side * (edge.y - span.y) < 3 * _BAND * leaf.size  # A quick first test.
+        and side * span.drop(edge) < _BAND * leaf.size
         and not any(
             span.overlap(other) > 0 and side * span.drop(other) > 0.6 * span.size for other in solid
         )

@@ -70,7 +70,7 @@ class Hyphens:
         return LineEnd.HYPHEN if is_lost else LineEnd.SPACE
 
     def _maqaf_odds(self, halves: tuple[str, str], texts: tuple[str, str]) -> float:
-        seen = _SEEN_WHOLE * ("".join(halves) in self._words)
+        seen: float = _SEEN_WHOLE * ("".join(halves) in self._words)
         seen += _SEEN_AS_COMPOUND * (halves in self._compounds)
         are_hebrew = [bool(_HEBREW.fullmatch(half)) for half in halves]
         if not all(are_hebrew):
@@ -92,6 +92,10 @@ class Hyphens:
         """Whether a word is broken here, though `sign`, or nothing, was read for its hyphen."""
         if self._break_share < 0.03 or sign == "'" or not _HEBREW.fullmatch("".join(halves)):
             return False
+        if sign in ("", ",", ".") and halves[0][-1] not in FINALS:
+            return (
+                False  # These are so common that only a letter which ends no word outweighs them.
+            )
         as_read = math.log((self._signs[sign] + 0.3) / (self._signs.total() + 1))
         odds = math.log(self._break_share) + _MISREAD_HYPHEN - as_read - _PRIOR
         return odds > _LANGUAGE_WEIGHT * self._odds_apart(*texts)

@@ -25,7 +25,7 @@ class Span:
 
     def __post_init__(self) -> None:
         self.text = self.line.text
-        self.size = max(1, math.dist(self.line.polygon[0], self.line.polygon[-1])) / (ABOVE + BELOW)
+        self.size = max(1, _letter_height(self.line))
         self._xs, self._ys = _upright(self.line.baseline, self.angle).T
         margin = min(SIDE * self.size, np.ptp(self._xs) / 3)
         self.left, self.right = float(self._xs.min() + margin), float(self._xs.max() - margin)
@@ -149,6 +149,13 @@ def _sides(lines: list[Line], turn: int, size: tuple[int, int]) -> list[list[Lin
             if sum(line.block in blocks[0] & blocks[1] for line in lines) <= 4:  # Else a table.
                 return sides if is_left[0] else sides[::-1]
     return [lines]
+
+
+def _letter_height(line: Line) -> float:
+    if len(line.polygon) > 4:
+        return math.dist(line.polygon[0], line.polygon[-1]) / (ABOVE + BELOW)
+    # Tesseract's own layout gives boxes, and its lowest words are those with no tall letter.
+    return least_usual([word.box[3] - word.box[1] for word in line.words])
 
 
 def _angle(lines: Sequence[Line]) -> float:

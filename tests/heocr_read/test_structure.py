@@ -34,7 +34,7 @@ def line(text, row, start=0, end=40, size=1, block=0, doubtful=False):
         Word(word, 20 if doubtful else 95, (far + SIZE // 2, int(y - SIZE), near, int(y)))
         for word, near, far in zip(text.split(), edges, edges[1:], strict=False)
     ]
-    return Line(points(strip.outline()), points(baseline), block, words, doubtful=doubtful)
+    return Line(points(strip.outline(steps=3)), points(baseline), block, words, doubtful=doubtful)
 
 
 def points(array):
