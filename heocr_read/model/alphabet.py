@@ -20,6 +20,8 @@ _FIRST_FILLER = 0x10900  # Phoenician: right to left, and in no Hebrew book.
 
 @dataclass(frozen=True)
 class Entry:
+    """A row of the unicharset, with the output codes that the recoder gives it."""
+
     row: str
     codes: tuple[int, ...]
     self_normalised: int = 1
@@ -38,11 +40,14 @@ class Entry:
 
 @dataclass(frozen=True)
 class Alphabet:
+    """A model's characters and their output codes. `blank` is the code of the CTC blank."""
+
     entries: tuple[Entry, ...]
     blank: int
 
     @classmethod
     def parse(cls, unicharset: bytes, recoder: bytes, blank: int) -> "Alphabet":
+        """Reads the two components of a model. Raises ValueError if they do not agree."""
         size, *rows = unicharset.decode().split("\n")
         reader = Reader(recoder)
         if not _SPECIAL_ENTRIES <= int(size) <= min(reader.count(), len(rows)):
@@ -55,9 +60,11 @@ class Alphabet:
         return cls(tuple(entries), blank)
 
     def unicharset(self) -> bytes:
+        """The unicharset component, as Tesseract stores it."""
         return "\n".join([str(len(self.entries)), *(e.row for e in self.entries), ""]).encode()
 
     def recoder(self) -> bytes:
+        """The recoder component, as Tesseract stores it."""
         return pack("I", len(self.entries)) + b"".join(
             pack(f"bI{len(e.codes)}i", e.self_normalised, len(e.codes), *e.codes)
             for e in self.entries
@@ -70,8 +77,9 @@ class Alphabet:
 
     @cached_property
     def codes(self) -> dict[str, tuple[int, ...]]:
-        spoken = (self.entries[0], *self.entries[_SPECIAL_ENTRIES:])
-        return {entry.text: entry.codes for entry in spoken}
+        """The output codes of each character that a label may hold."""
+        usable = (self.entries[0], *self.entries[_SPECIAL_ENTRIES:])
+        return {entry.text: entry.codes for entry in usable}
 
     @cached_property
     def _texts(self) -> dict[tuple[int, ...], str]:
@@ -79,20 +87,23 @@ class Alphabet:
         return {codes: text for text, codes in sorted(self.codes.items(), reverse=True)}
 
     def characters(self) -> str:
-        """Those meant to be read, without the fillers."""
+        """The characters that the model can write, without the right-to-left fillers."""
         return "".join(sorted(text for text in self.codes if ord(text[0]) < _FIRST_FILLER))
 
     def missing(self, text: Iterable[str]) -> list[str]:
+        """The characters of the text that the model cannot write, sorted."""
         return sorted(set(text) - self.codes.keys())
 
     def encode(self, label: str) -> list[int]:
+        """The output codes of a label. Raises KeyError for a missing character."""
         return [code for character in label for code in self.codes[character]]
 
     def decode(self, codes: Iterable[int]) -> str:
-        return "".join(self.spell(codes))
+        """The text of a sequence of codes from which blanks and repeats have been removed."""
+        return "".join(self.decode_each(codes))
 
-    def spell(self, codes: Iterable[int]) -> Iterator[str]:
-        """For each code the text that it completes, which is empty midway through a sequence."""
+    def decode_each(self, codes: Iterable[int]) -> Iterator[str]:
+        """Yields for each code the text that it completes, or nothing midway through a sequence."""
         pending: tuple[int, ...] = ()
         for code in codes:
             pending += (code,)
@@ -100,8 +111,11 @@ class Alphabet:
             pending = () if known else pending
             yield known
 
-    def grown(self, characters: Iterable[str]) -> "Alphabet":
-        """Entries are only appended, so the word lists, which refer to them by number, hold."""
+    def extended(self, characters: Iterable[str]) -> "Alphabet":
+        """The alphabet with those of the characters that it lacks.
+
+        Entries are only appended, because the word lists refer to them by number.
+        """
         added = self.missing(characters)
         if not added:
             return self
@@ -112,8 +126,8 @@ class Alphabet:
             alphabet = alphabet._appended(alphabet.missing(next(fillers)))
         return alphabet
 
-    def bare(self) -> "Alphabet":
-        """Space and the blank alone."""
+    def without_characters(self) -> "Alphabet":
+        """An alphabet of only the space and the blank, to build a new one from."""
         specials = zip(self.entries, [(0,), (1,), (2,)], strict=False)
         return Alphabet(tuple(Entry(entry.row, codes) for entry, codes in specials), blank=2)
 
@@ -130,9 +144,10 @@ def _direction(character: str) -> str:
 
 
 def _row(character: str, number: int) -> str:
+    """A unicharset row: character, properties, metrics, script, case, direction and mirror."""
     punctuation = unicodedata.category(character).startswith("P")
-    traits = (character.isalpha(), character.islower(), character.isupper(), character.isdigit())
-    properties = sum(trait << bit for bit, trait in enumerate((*traits, punctuation)))
+    flags = (character.isalpha(), character.islower(), character.isupper(), character.isdigit())
+    properties = sum(trait << bit for bit, trait in enumerate((*flags, punctuation)))
     first_word = unicodedata.name(character, "").partition(" ")[0].title()
     script = first_word if first_word in {"Hebrew", "Latin", "Greek", "Cyrillic"} else "Common"
     return (

@@ -7,7 +7,10 @@ import numpy as np
 
 
 class Reader:
-    """Raises ValueError for a count that runs past the data, before allocating anything."""
+    """Reads values in order from a component's bytes.
+
+    Each method raises ValueError if it would run past the end, before it allocates anything.
+    """
 
     def __init__(self, data: bytes) -> None:
         self._data = memoryview(data)
@@ -19,22 +22,28 @@ class Reader:
         return taken
 
     def numbers(self, layout: str) -> tuple[Any, ...]:
+        """The next values, by a `struct` format."""
         return struct.unpack(f"<{layout}", self.take(struct.calcsize(f"<{layout}")))
 
     def count(self) -> int:
+        """The next unsigned 32-bit integer."""
         return self.numbers("I")[0]
 
     def text(self) -> str:
+        """The next string, which its length precedes."""
         return str(self.take(self.count()), "utf-8")
 
     def array(self, kind: str, length: int) -> np.ndarray:
+        """The next `length` values of this NumPy type."""
         return np.frombuffer(self.take(length * np.dtype(kind).itemsize), kind)
 
 
 def pack(layout: str, *numbers: float) -> bytes:
+    """The numbers in little-endian order, by a `struct` format."""
     return struct.pack(f"<{layout}", *numbers)
 
 
-def counted(content: bytes | str) -> bytes:
+def length_prefixed(content: bytes | str) -> bytes:
+    """The bytes or UTF-8 text, preceded by their length."""
     data = content.encode() if isinstance(content, str) else content
     return pack("I", len(data)) + data

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from heocr_read.model.binary import Reader, counted, pack
+from heocr_read.model.binary import Reader, length_prefixed, pack
 
 WRAPPERS = {"Series", "RTLReversed", "TTBReversed", "XYTranspose"}
 PARALLEL = {"Parallel", "Replicated", "ParBidiLSTM", "DepParUDLSTM", "Par2dLSTM"}
@@ -13,14 +13,17 @@ RECURRENT = {"LSTM", "SummLSTM"}
 DENSE = {"Logistic", "LinLogistic", "LinTanh", "Tanh", "Relu", "Linear", "Softmax", "SoftmaxNoCTC"}
 _SHAPE_SIZES = {"Input": 5, "Convolve": 2, "Maxpool": 2, "Reconfig": 2}
 
+# From Tesseract's NetworkFlags, the mode bits of its WeightMatrix, and its TrainingState.
 _OWN_LEARNING_RATES = 64
 _INT8, _ADAM, _FLOAT64 = 1, 4, 128
-_IN_TRAINING, _AT_REST = 1, 2
-_MAX_DEPTH = 20
+_IN_TRAINING, _TRAINING_PAUSED = 1, 2
+_MAX_DEPTH = 20  # Real networks nest three or four deep; a damaged file could recurse for ever.
 
 
 @dataclass
 class Layer:
+    """A layer with its weights, or a wrapper with its children. `kind` is Tesseract's name."""
+
     kind: str
     name: str
     flags: int
@@ -36,12 +39,14 @@ class Layer:
     learning_rates: tuple[float, ...] = ()
 
     def walk(self) -> Iterator["Layer"]:
+        """Yields this layer and all within it, in the order in which they run."""
         yield self
         for child in self.children:
             yield from child.walk()
 
 
 def read_layer(reader: Reader, depth: int = 0) -> Layer:
+    """Reads a layer and its children. Raises ValueError if it is damaged or of an unknown kind."""
     if reader.numbers("b") != (0,) or depth > _MAX_DEPTH:
         raise ValueError("a layer's header is damaged")
     kind = reader.text()
@@ -89,11 +94,12 @@ def _read_matrix(reader: Reader, training: bool) -> np.ndarray:
 
 
 def layer_bytes(layer: Layer, *, int8: bool) -> bytes:
+    """Serialises a layer and its children, with weights as doubles or quantised to int8."""
     size = sum(part.weights.size for part in layer.walk())
     header = pack(
-        "bbiiii", _AT_REST, layer.backprop, layer.flags, layer.inputs, layer.outputs, size
+        "bbiiii", _TRAINING_PAUSED, layer.backprop, layer.flags, layer.inputs, layer.outputs, size
     )
-    parts = [b"\0", counted(layer.kind), header, counted(layer.name)]
+    parts = [b"\0", length_prefixed(layer.kind), header, length_prefixed(layer.name)]
     parts.append(pack(f"{len(layer.shape)}i", *layer.shape))
     if layer.kind in WRAPPERS | PARALLEL:
         parts.append(pack("I", len(layer.children)))

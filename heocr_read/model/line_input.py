@@ -11,11 +11,15 @@ _WIDTH_STEP = 24  # PyTorch compiles an LSTM for each new width, so few widths a
 
 
 def scaled_width(size: tuple[int, ...], height: int) -> int:
+    """The width of an image of this shape at `height`, rounded as in Tesseract."""
     return max(1, int(np.float32(height / size[0]) * size[1] + 0.5))
 
 
 def network_input(line: Pixels, height: int) -> np.ndarray:
-    """Scaled to the network's height, with ink at -1 and paper at 1."""
+    """The line scaled to the network's height, with ink at -1 and paper at 1.
+
+    As in Tesseract, black and white are quartiles of the middle row's local minima and maxima.
+    """
     line = _scale(line, height)
     row = line[height // 2].astype(np.int16)
     fall, rise = np.sign(row[1:-1] - row[:-2]), np.sign(row[2:] - row[1:-1])
@@ -26,7 +30,7 @@ def network_input(line: Pixels, height: int) -> np.ndarray:
 
 
 def _quantile(values: np.ndarray, share: float, default: int) -> float:
-    """Tesseract's: a grey level is an interval, filled evenly."""
+    """A quantile as Tesseract computes it, which takes each grey level for an even interval."""
     counts = np.bincount(values if len(values) else [default])
     totals = counts.cumsum()
     target = max(1.0, share * totals[-1])
@@ -35,7 +39,7 @@ def _quantile(values: np.ndarray, share: float, default: int) -> float:
 
 
 def _scale(line: Pixels, height: int) -> Pixels:
-    """Leptonica's pixScale, which also sharpens."""
+    """Scales as Leptonica's pixScale does. The limits and the sharpening are that function's."""
     factor = height / line.shape[0]
     if factor == 1:
         return line
@@ -68,6 +72,7 @@ def _area_mapped(line: Pixels, x: np.ndarray, y: np.ndarray) -> Pixels:
 
 
 def _sharpen(line: Pixels, reach: int, amount: float) -> Pixels:
+    """Applies an unsharp mask, in place."""
     blurred = cv2.blur(line, (2 * reach + 1, 2 * reach + 1))
     inner = np.s_[reach:-reach, reach:-reach]
     line[inner] = cv2.addWeighted(line, 1 + amount, blurred, -amount, 0)[inner]
@@ -77,15 +82,18 @@ def _sharpen(line: Pixels, reach: int, amount: float) -> Pixels:
 def batch(
     lines: Sequence[np.ndarray], margin: tuple[int, int], random: np.random.Generator | None = None
 ) -> np.ndarray:
-    """[line, y, x], with a margin (x, y) of the noise that Tesseract feeds, or else its mean."""
+    """Stacks lines as [line, y, x], padded to one width, with a margin (x, y) round each.
+
+    With `random` the margin holds uniform noise, as in Tesseract, and otherwise zeros.
+    """
     x, y = margin
     height, widest = lines[0].shape[0], max(line.shape[1] for line in lines)
     widest += -widest % _WIDTH_STEP
-    canvas = np.zeros((len(lines), height + 2 * y, widest + 2 * x), np.float32)
-    for sheet, line in zip(canvas, lines, strict=True):
+    images = np.zeros((len(lines), height + 2 * y, widest + 2 * x), np.float32)
+    for image, line in zip(images, lines, strict=True):
         end = x + line.shape[1]
-        sheet[y : y + height, x:end] = line
+        image[y : y + height, x:end] = line
         if random:
-            for edge in (sheet[:y], sheet[y + height :], sheet[:, :x], sheet[:, end : end + x]):
+            for edge in (image[:y], image[y + height :], image[:, :x], image[:, end : end + x]):
                 edge[:] = random.uniform(-1, 1, edge.shape)
-    return canvas
+    return images

@@ -12,22 +12,26 @@ from heocr_read.model.layers import RECURRENT, WRAPPERS, Layer
 Array = Any  # A NumPy array or a PyTorch tensor, laid out [y, x, line, feature].
 
 
-class Arithmetic(Protocol):
-    def stem(self, weights: Array, canvas: np.ndarray, plan: "Plan") -> Array:
-        """Convolution, max-pooling and tanh."""
+class Backend(Protocol):
+    """The operations that ONNX Runtime and PyTorch each provide."""
+
+    def stem(self, weights: Array, images: np.ndarray, plan: "Plan") -> Array:
+        """Runs the convolution, max-pooling and tanh on a batch of images."""
 
     def lstm(self, weights: Array, sequence: Array, last_only: bool) -> Array:
-        """Along the first axis of [step, sequence, feature]."""
+        """Runs an LSTM over the first axis of [step, sequence, feature]."""
 
     def output(self, weights: Array, sequence: Array) -> Array:
         """The last layer: scores for training, and probabilities for reading."""
 
     def reorder(self, rows: Array, order: np.ndarray) -> Array:
-        """rows[order]"""
+        """Returns `rows[order]`."""
 
 
 @dataclass(frozen=True)
 class Step:
+    """A layer, and the axis and direction in which it runs."""
+
     layer: Layer
     vertical: bool = False
     backwards: bool = False
@@ -35,12 +39,15 @@ class Step:
 
 @dataclass(frozen=True)
 class Plan:
+    """A supported network as a flat list: convolution, pooling, LSTMs and softmax."""
+
     margin: tuple[int, int]
     pool: tuple[int, int]
     steps: list[Step]  # Those with weights: the convolution, the LSTMs and the output.
 
     @classmethod
     def of(cls, network: Layer) -> "Plan":
+        """Flattens the network. Raises InputError if it has any other architecture."""
         steps = list(_flatten(network))
         kinds = [step.layer.kind for step in steps]
         if "Maxpool" not in kinds:
@@ -62,47 +69,48 @@ class Plan:
         return cls((half_x, half_y), (pool_x, pool_y), [steps[2], *steps[4:]])
 
     def lengths(self, lines: Sequence[np.ndarray]) -> np.ndarray:
+        """The number of output steps of each line."""
         return np.array([line.shape[1] // self.pool[0] for line in lines])
 
     @property
     def column_steps(self) -> int:
-        """How many of the first steps see each column of pooling cells apart from the others."""
+        """How many of the first steps treat each pooled column on its own."""
         return next(n for n, step in enumerate(self.steps) if n and not step.vertical)
 
-    def strips(self, canvas: np.ndarray, columns: np.ndarray, lines: np.ndarray) -> np.ndarray:
-        """A canvas in which each of these columns is a line of its own."""
+    def column_images(
+        self, images: np.ndarray, columns: np.ndarray, lines: np.ndarray
+    ) -> np.ndarray:
+        """A batch in which each of these columns of these lines is an image of its own."""
         width = self.pool[0] + 2 * self.margin[0]
-        windows = np.lib.stride_tricks.sliding_window_view(canvas, width, axis=2)
+        windows = np.lib.stride_tricks.sliding_window_view(images, width, axis=2)
         return windows[lines, :, columns * self.pool[0]]
 
-    def down(self, arithmetic: Arithmetic, weights: Sequence[Array], canvas: np.ndarray) -> Array:
-        """The first `column_steps`."""
-        grid = arithmetic.stem(weights[0], canvas, self)
+    def run_columns(self, backend: Backend, weights: Sequence[Array], images: np.ndarray) -> Array:
+        """Runs the first `column_steps` steps on a batch of images."""
+        grid = backend.stem(weights[0], images, self)
         for step, matrix in zip(self.steps[1 : self.column_steps], weights[1:], strict=True):
-            grid = _recur(arithmetic, step, matrix, grid, np.full(len(canvas), len(grid)))
+            grid = _run_lstm(backend, step, matrix, grid, np.full(len(images), len(grid)))
         return grid
 
-    def along(
-        self, arithmetic: Arithmetic, weights: Sequence[Array], grid: Array, lengths: np.ndarray
+    def run_lines(
+        self, backend: Backend, weights: Sequence[Array], grid: Array, lengths: np.ndarray
     ) -> Array:
-        """The other steps. Gives the output layer's result, as [step, line, code]."""
+        """Runs the remaining steps, and returns the output layer's result as [step, line, code]."""
         for step, matrix in zip(self.steps[self.column_steps : -1], weights[:-1], strict=True):
             ends = np.full_like(lengths, len(grid)) if step.vertical else lengths
-            grid = _recur(arithmetic, step, matrix, grid, ends)
-        return arithmetic.output(weights[-1], grid.squeeze(0))
+            grid = _run_lstm(backend, step, matrix, grid, ends)
+        return backend.output(weights[-1], grid.squeeze(0))
 
 
-def _recur(
-    arithmetic: Arithmetic, step: Step, weights: Array, grid: Array, ends: np.ndarray
-) -> Array:
+def _run_lstm(backend: Backend, step: Step, weights: Array, grid: Array, ends: np.ndarray) -> Array:
     grid = grid if step.vertical else grid.swapaxes(0, 1)
     length, across, lines, _ = grid.shape
     sequence, summarises = grid.reshape(length, across * lines, -1), step.layer.kind == "SummLSTM"
     if step.backwards:
-        sequence = _reverse(arithmetic, sequence, np.tile(ends, across))
-    sequence = arithmetic.lstm(weights, sequence, summarises)
+        sequence = _reverse(backend, sequence, np.tile(ends, across))
+    sequence = backend.lstm(weights, sequence, summarises)
     if step.backwards and not summarises:
-        sequence = _reverse(arithmetic, sequence, np.tile(ends, across))
+        sequence = _reverse(backend, sequence, np.tile(ends, across))
     grid = sequence.reshape(len(sequence), across, lines, -1)
     return grid if step.vertical else grid.swapaxes(0, 1)
 
@@ -116,10 +124,10 @@ def _flatten(layer: Layer, vertical: bool = False, backwards: bool = False) -> I
         yield from _flatten(child, vertical ^ turns, backwards ^ mirrors)
 
 
-def _reverse(arithmetic: Arithmetic, sequence: Array, ends: np.ndarray) -> Array:
-    """Each sequence within its own length, so that padding stays behind it."""
+def _reverse(backend: Backend, sequence: Array, ends: np.ndarray) -> Array:
+    """Reverses each sequence within its own length, so that its padding stays at the end."""
     length, count, _ = sequence.shape
     steps = np.arange(length)[:, None]
     order = np.where(steps < ends, ends - 1 - steps, steps) * count + np.arange(count)
     rows = sequence.reshape(length * count, -1)
-    return arithmetic.reorder(rows, order.ravel()).reshape(sequence.shape)
+    return backend.reorder(rows, order.ravel()).reshape(sequence.shape)

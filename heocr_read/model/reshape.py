@@ -1,4 +1,4 @@
-"""A taller or wider network that starts from all that a smaller one has learnt."""
+"""Changing a network's input height or width while keeping its trained weights."""
 
 import re
 from collections.abc import Sequence
@@ -13,6 +13,7 @@ from heocr_read.model.traineddata import Model
 
 
 def with_height(model: Model, height: int) -> Model:
+    """The model with another input height. The weights do not depend on it."""
     network = deepcopy(model.network)
     first = network.children[0]
     first.shape = (first.shape[0], height, *first.shape[2:])
@@ -21,18 +22,22 @@ def with_height(model: Model, height: int) -> Model:
 
 
 def widened(model: Model, widths: Sequence[int], seed: int = 0) -> Model:
-    """New LSTM units listen but are not yet listened to, so the reading does not change."""
+    """The model with these numbers of units in its LSTMs.
+
+    New units start with zero outgoing weights, so the output is unchanged. Raises InputError if
+    `widths` has the wrong length, or would make a layer narrower.
+    """
     network = deepcopy(model.network)
     lstms = [layer for layer in network.walk() if layer.kind in RECURRENT]
     present = [lstm.outputs for lstm in lstms]
     if len(widths) != len(present) or np.less(widths, present).any():
         raise InputError(f"The base's LSTM widths are {present}. Give as many, none narrower.")
-    random = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     inputs = lstms[0].inputs
     for layer, units in zip([*lstms, network.children[-1]], [*widths, 0], strict=True):
         old = layer.weights
         shape = (len(old), units or layer.outputs, inputs + units + 1)
-        weights = random.normal(0, shape[2] ** -0.5, shape)
+        weights = rng.normal(0, shape[2] ** -0.5, shape)
         kept = weights[:, : layer.outputs]
         kept[:] = 0
         kept[..., : layer.inputs] = old[..., : layer.inputs]

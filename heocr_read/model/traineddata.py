@@ -11,15 +11,17 @@ import numpy as np
 from heocr_base import files
 from heocr_base.errors import InputError
 from heocr_read.model.alphabet import Alphabet
-from heocr_read.model.binary import Reader, counted, pack
+from heocr_read.model.binary import Reader, length_prefixed, pack
 from heocr_read.model.layers import Layer, layer_bytes, read_layer
 
-MAX_BYTES = 500_000_000
+MAX_BYTES = 500_000_000  # Far above any real model, so that a wrong file is not read into memory.
 _INT_MODE = 1
 _TRAILER = "iiiifff"  # Flags, two iteration counts, the blank, Adam's beta, rate and momentum.
 
 
 class Component(IntEnum):
+    """The numbers of the components, from Tesseract's TessdataType."""
+
     CONFIG = 0
     SEEN_TEXT = 11  # Ours. It was the Cube engine's, and Tesseract 4 and 5 never read it.
     NETWORK = 17
@@ -33,7 +35,7 @@ class Component(IntEnum):
 
 @dataclass(frozen=True)
 class Model:
-    """Weights are floats in memory, whichever way the file stored them."""
+    """A Tesseract LSTM model. Its weights are floats, whichever way the file stored them."""
 
     network: Layer
     alphabet: Alphabet
@@ -43,6 +45,7 @@ class Model:
 
     @classmethod
     def load(cls, path: Path) -> "Model":
+        """Reads a .traineddata file. Raises InputError if it is damaged or has no LSTM network."""
         try:
             if path.stat().st_size > MAX_BYTES:
                 raise ValueError(f"it has over {MAX_BYTES:,} bytes")
@@ -84,10 +87,11 @@ class Model:
         return int(np.prod([pool.shape[0] for pool in pools]))
 
     def save(self, path: Path, *, int8: bool = False) -> None:
+        """Writes a .traineddata file, with `int8` quantised as Tesseract's fast models are."""
         flags, iterations, samples, _, *rates = self.trailer
         flags = int(flags) & ~_INT_MODE | int8
         trailer = pack(_TRAILER, flags, iterations, samples, self.alphabet.blank, *rates)
-        network = layer_bytes(self.network, int8=int8) + counted(self.spec) + trailer
+        network = layer_bytes(self.network, int8=int8) + length_prefixed(self.spec) + trailer
         rewritten: dict[int, bytes] = {
             Component.NETWORK: network,
             Component.UNICHARSET: self.alphabet.unicharset(),
@@ -96,11 +100,15 @@ class Model:
         files.write(path, _join(self.components | rewritten))
 
     def with_component(self, component: Component, content: bytes) -> "Model":
-        """Empty content removes the component."""
+        """The model with this component replaced, or removed if the content is empty."""
         return replace(self, components=self.components | {component: content})
 
     def with_alphabet(self, alphabet: Alphabet) -> "Model":
-        """Known characters keep their weights; new ones start too unlikely to change a reading."""
+        """The model with an output layer for this alphabet.
+
+        Known characters keep their weights. New ones get the mean of the old weights, so they are
+        never the likeliest, and readings do not change.
+        """
         network = deepcopy(self.network)
         output = network.children[-1]
         old = output.weights[0]

@@ -1,4 +1,4 @@
-"""A model's word lists, which Tesseract stores as graphs over unicharset numbers."""
+"""A model's word lists, which Tesseract stores as word graphs (DAWGs) over unicharset numbers."""
 
 import tempfile
 from collections import Counter
@@ -13,32 +13,33 @@ from heocr_read.model.binary import Reader
 from heocr_read.model.traineddata import Component, Model
 from truth_order import MAQAF, is_pointed, strip_marks, to_truth_order
 
-_LAST_EDGE, _ENDS_WORD = 1, 4
+_LAST_EDGE, _ENDS_WORD = 1, 4  # Flags of an edge in Tesseract's DAWG.
+_STOP_PROBABILITY = 0.3  # Where a word may end. Below 1, so that longer words are drawn too.
 _HEBREW_WORD = regex.compile(r"""[א-ת][א-ת\p{M}]*(?:["'][א-ת\p{M}]+)?""")
 _OPENINGS = ["", *'"([']
 _CLOSINGS = ["", *".,:;!?\"')]-", MAQAF, "...", '",', '".', "),", ").", '?"', '!"']
 
 
 def sample_words(model: Model, count: int) -> list[str]:
-    """Seeded walks through the model's dictionary, in label order."""
+    """Draws words from the model's dictionary by seeded random walks. They are in label order."""
     reader = Reader(model.components[Component.WORDS])
     _, letters, size = reader.numbers("hii")
     edges, bits = reader.array("<u8", size).astype(np.int64), letters.bit_length()
     lasts = np.flatnonzero(edges >> bits & _LAST_EDGE)
     texts = np.array([entry.text for entry in model.alphabet.entries], object)
-    random, words = np.random.default_rng(0), np.full(count, "", object)
+    rng, words = np.random.default_rng(0), np.full(count, "", object)
     walking, nodes = np.arange(count), np.zeros(count, int)
     while len(walking):
-        taken = edges[random.integers(nodes, lasts[lasts.searchsorted(nodes)], endpoint=True)]
+        taken = edges[rng.integers(nodes, lasts[lasts.searchsorted(nodes)], endpoint=True)]
         words[walking] += texts[taken & (1 << bits) - 1]
-        ends = (taken >> bits & _ENDS_WORD > 0) & (random.random(len(taken)) < 0.3)
+        ends = (taken >> bits & _ENDS_WORD > 0) & (rng.random(len(taken)) < _STOP_PROBABILITY)
         nodes = np.where(ends, 0, taken >> bits + 3)
         walking, nodes = walking[nodes > 0], nodes[nodes > 0]
     return list(words)
 
 
 def _with_list(model: Model, component: Component, entries: Iterable[str]) -> Model:
-    """Entries are in label order."""
+    """The model with this word list built from the entries, which are in label order."""
     with tempfile.TemporaryDirectory() as scratch:
         listing, graph, unicharset = (Path(scratch, name) for name in ("list", "dawg", "set"))
         listing.write_text("".join(f"{entry}\n" for entry in entries), encoding="utf-8")
@@ -48,7 +49,11 @@ def _with_list(model: Model, component: Component, entries: Iterable[str]) -> Mo
 
 
 def with_dictionary(model: Model, running_words: Iterable[str]) -> Model:
-    """Each word both as it is and unpointed: with plain words alone, marks would be dropped."""
+    """The model with a dictionary of the words that occur at least twice, and a punctuation list.
+
+    A pointed word is listed both with and without its marks. With only unpointed words in the
+    dictionary, Tesseract would drop marks.
+    """
     counts = Counter(_HEBREW_WORD.findall(" ".join(running_words)))
     bare: Counter[str] = Counter()
     for word, count in counts.items():

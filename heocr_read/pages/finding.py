@@ -21,9 +21,8 @@ _UNREADABLE = (".heic", ".heif", ".avif", ".djvu")  # Pages all the same, so the
 # These mark folders that `align`, `export` or `read` wrote, whose images are not further pages.
 LINE_RECORDS = "lines.jsonl"
 EXPORT_MARK = ".heocr-tess-export"
-_MAX_NAME = (
-    60  # Characters; with a line's number and ending, a file name stays select_pages 255 bytes.
-)
+# Characters. With a line's number and ending, a file name then stays within 255 bytes.
+_MAX_NAME = 60
 
 
 def find_pages(places: Iterable[Path | Picture], page_range: str | None = None) -> list[PageImage]:
@@ -63,6 +62,7 @@ def unused_name(name: str, taken: set[str]) -> str:
 
 
 def _files_at(place: Path) -> list[Path]:
+    """The file itself, or the files in a folder that hold its pages, in reading order."""
     if not place.exists():
         raise InputError(f"{place} does not exist. Give page images, a folder of them, or a PDF.")
     if not place.is_dir():
@@ -81,6 +81,7 @@ def _files_at(place: Path) -> list[Path]:
 
 
 def _without_our_output(found: list[Path], place: Path) -> list[Path]:
+    """The files less those in folders that heocr-tess wrote."""
     ours = {
         home
         for home in {path.parent for path in found}
@@ -90,7 +91,10 @@ def _without_our_output(found: list[Path], place: Path) -> list[Path]:
 
 
 def _without_repeating_pdfs(found: list[Path]) -> list[Path]:
-    """A PDF beside as many page images as it has pages is the same book again, or a stray."""
+    """The files less each PDF that has no more pages than there are page images beside it.
+
+    Such a PDF is the same book again, or a stray, and reading it would add pages to the book.
+    """
     pdfs = list(filter(pdf.is_pdf, found))
     scans = Counter(
         home for path in found if pdfs and not pdf.is_pdf(path) for home in path.parents

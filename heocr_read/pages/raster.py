@@ -44,6 +44,7 @@ def frames(path: Path) -> list[int]:
 
 
 def grey(path: Path, frame: int) -> Pixels:
+    """The frame upright and in grey, stretched if its pixels are not square, as in a fax."""
     with opened_at(path, frame) as image:
         if not _needs_stretching(image):
             return images.grey(image, path)
@@ -54,11 +55,13 @@ def grey(path: Path, frame: int) -> Pixels:
 
 
 def unstretched_size(path: Path, frame: int) -> tuple[int, int] | None:
+    """The frame's upright size in the file, or None if `grey` does not stretch it."""
     with opened_at(path, frame) as image:
         return _upright_size_and_dpi(image)[0] if _needs_stretching(image) else None
 
 
 def size_in_points(path: Path, frame: int) -> tuple[float, float] | None:
+    """The upright paper's width and height, or None if the resolution is not to be trusted."""
     with opened_at(path, frame) as image:
         if _dpi(image)[0] == 1 or round(_dpi(image)[0]) in _SCREEN_DPI:
             return None
@@ -67,7 +70,7 @@ def size_in_points(path: Path, frame: int) -> tuple[float, float] | None:
 
 
 def _dpi(image: Image.Image) -> tuple[float, float]:
-    """Across and down; 1 where it is not known."""
+    """The horizontal and vertical resolution, or (1, 1) if it is missing or not credible."""
     across, down = map(float, image.info.get("dpi", (1, 1)))
     is_credible = (
         min(across, down) >= _LOWEST_DPI and 1 / _MAX_STRETCH < across / down < _MAX_STRETCH
@@ -89,6 +92,7 @@ def _upright_size_and_dpi(image: Image.Image) -> tuple[tuple[int, int], tuple[fl
 
 @contextmanager
 def opened_at(path: Path, frame: int) -> Iterator[Image.Image]:
+    """Opens the file at this frame. Raises InputError if it is damaged or cut off before it."""
     with images.opened(path) as image:
         try:
             image.seek(frame)

@@ -43,7 +43,7 @@ class Network:
             grid = np.zeros((len(columns[0]), lengths.max(), len(group), columns[0].shape[3]), "f4")
             for place, line in enumerate(columns):
                 grid[:, : lengths[place], place] = line[:, :, 0]
-            outputs = plan.along(self, self._layers[plan.column_steps :], grid, lengths)
+            outputs = plan.run_lines(self, self._layers[plan.column_steps :], grid, lengths)
             found |= {n: outputs[: lengths[place], place] for place, n in enumerate(group)}
         return [found[n] for n in range(len(crops))]
 
@@ -57,7 +57,7 @@ class Network:
         edges = np.linspace(0, steps, 2 + steps // _COLUMNS_AT_ONCE).astype(int) * stride
         pieces = (canvas[:, :, start : end + 2 * margin_x] for start, end in pairwise(edges))
         layers = self._layers[: plan.column_steps]
-        return np.concatenate([plan.down(self, layers, piece) for piece in pieces], axis=1)
+        return np.concatenate([plan.run_columns(self, layers, piece) for piece in pieces], axis=1)
 
     # The arithmetic that `Plan` asks for. Each layer's weights are held in its session.
 

@@ -72,7 +72,7 @@ class Recogniser:
     def _described(self, probabilities: np.ndarray, path: decoding.Path) -> Recognition:
         assert self._network
         alphabet = self._network.model.alphabet
-        texts = list(alphabet.spell(path.codes.tolist()))
+        texts = list(alphabet.decode_each(path.codes.tolist()))
         if not texts:
             return Recognition("", np.zeros(0), np.zeros(0), None, probabilities)
         each = np.repeat(np.arange(len(texts)), list(map(len, texts)))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from heocr_base import files, images
 from heocr_base.parallel import chunks, each
-from heocr_read.model.binary import counted, pack
+from heocr_read.model.binary import length_prefixed, pack
 from heocr_tess.training.job import Sample
 from truth_order import to_truth_order
 
@@ -32,14 +32,17 @@ def write_list(paths: Sequence[Path], listing: Path) -> Path:
 
 def _line(sample: Sample) -> bytes:
     """Serialise a sample as Tesseract's ImageData."""
-    pixels, label = images.read_grey(Path(sample.image)), counted(to_truth_order(sample.text))
+    pixels, label = (
+        images.read_grey(Path(sample.image)),
+        length_prefixed(to_truth_order(sample.text)),
+    )
     # Without a box the trainer would try each hard line again inverted.
     box = pack("I4h", 1, 0, 0, *(min(side, 32767) for side in pixels.shape[::-1]))
-    header = b"\1" + counted(Path(sample.image).name) + pack("i", 0)
+    header = b"\1" + length_prefixed(Path(sample.image).name) + pack("i", 0)
     return (
         header
-        + counted(images.png(pixels))
-        + counted("")
+        + length_prefixed(images.png(pixels))
+        + length_prefixed("")
         + label
         + box
         + pack("I", 1)

@@ -13,7 +13,7 @@ def reshaped(base: Model, settings: TrainSettings) -> Model:
     """Return the base with the alphabet, height, layer widths and config that are asked for."""
     model = base
     if settings.fresh_alphabet:
-        model = model.with_alphabet(model.alphabet.bare().grown(CHARACTERS))
+        model = model.with_alphabet(model.alphabet.without_characters().extended(CHARACTERS))
         for word_list in (Component.WORDS, Component.NUMBERS, Component.PUNCTUATION):
             model = model.with_component(word_list, b"")  # They spell with the old alphabet.
     if settings.height:
@@ -36,4 +36,4 @@ def _with_config(model: Model, config: Mapping[str, object]) -> Model:
 
 def with_characters(model: Model, characters: Iterable[str]) -> Model:
     """Return the model with those of the characters that it lacks added to its alphabet."""
-    return model.with_alphabet(model.alphabet.grown(characters))
+    return model.with_alphabet(model.alphabet.extended(characters))

@@ -91,7 +91,9 @@ def test_on_average_every_layer_gets_the_ordinary_gradient(monkeypatch, columns,
 
     plan, weights = network.plan, [w.requires_grad_() for w in network.rounded(network.weights())]
     canvas, lengths = batch(lines, plan.margin), plan.lengths(lines)
-    scores = plan.along(network, weights[2:], plan.down(network, weights[:2], canvas), lengths)
+    scores = plan.run_lines(
+        network, weights[2:], plan.run_columns(network, weights[:2], canvas), lengths
+    )
     theirs = torch.autograd.grad(losses(scores, lengths, labels).sum(), weights)
     errors = [float((a - b).norm() / b.norm()) for a, b in zip(ours, theirs, strict=True)]
     assert max(errors[:2]) < most and max(errors[2:]) < 1e-4

@@ -58,7 +58,7 @@ def test_an_integer_model_goes_to_float_and_back(tmp_path):
 @pytest.fixture(scope="module")
 def grown(tmp_path_factory):
     model, path = Model.load(STOCK), tmp_path_factory.mktemp("grown") / "grown.traineddata"
-    model.with_alphabet(model.alphabet.grown(CHARACTERS)).save(path)
+    model.with_alphabet(model.alphabet.extended(CHARACTERS)).save(path)
     return path
 
 
@@ -118,7 +118,7 @@ def test_a_damaged_model_gives_a_clear_error(tmp_path):
         (tmp_path / "a.traineddata").write_bytes(data)
         try:
             model = Model.load(tmp_path / "a.traineddata")
-            model.with_alphabet(model.alphabet.grown("־")).save(tmp_path / "b.traineddata")
+            model.with_alphabet(model.alphabet.extended("־")).save(tmp_path / "b.traineddata")
         except InputError as error:
             refused += "a.traineddata is not a usable Tesseract model" in str(error)
     peak = tracemalloc.get_traced_memory()[1]

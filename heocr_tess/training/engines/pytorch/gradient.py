@@ -35,7 +35,7 @@ def gradients(
     column_weights, line_weights = leaves[: plan.column_steps], leaves[plan.column_steps :]
     with torch.no_grad():
         columns = network.columns(column_weights, canvas)
-    scores = plan.along(network, line_weights, columns.requires_grad_(), lengths)
+    scores = plan.run_lines(network, line_weights, columns.requires_grad_(), lengths)
     score_gradient = _ctc_gradient(scores.detach().float().cpu(), lengths, labels, network.blank)
     # An unreadable line, or a wrong label, must not drown out the rest of its batch.
     score_gradient /= (1 + score_gradient.square().sum((0, 2), keepdim=True)) ** _LINE_NORMALISATION
@@ -44,8 +44,8 @@ def gradients(
     column_gradient = column_gradient.flatten(1, 2).float()
     sizes = column_gradient.square().sum((0, 2)).sqrt().cpu().numpy()
     chosen, factors = _sample(sizes, _COLUMNS_PER_LINE * len(lines), rng)
-    recomputed = plan.down(
-        network, column_weights, plan.strips(canvas, *divmod(chosen, len(lines)))
+    recomputed = plan.run_columns(
+        network, column_weights, plan.column_images(canvas, *divmod(chosen, len(lines)))
     )
     column_gradient = column_gradient[:, chosen] * column_gradient.new_tensor(factors)[:, None]
     return [*_backward(recomputed, column_gradient[:, None], column_weights), *line_gradients]

@@ -45,13 +45,13 @@ class Network:
         """Return the logits of a batch of lines, as [step, line, code]."""
         rounded, cut = self.rounded(weights), self.plan.column_steps
         columns = self.columns(rounded[:cut], canvas)
-        return self.plan.along(self, rounded[cut:], columns, lengths).float().cpu()
+        return self.plan.run_lines(self, rounded[cut:], columns, lengths).float().cpu()
 
     def columns(self, weights: Sequence[Tensor], canvas: np.ndarray) -> Tensor:
         """Return the output of the layers that see each column of pixels apart from the rest."""
         fit = max(1, _COLUMNS_AT_ONCE * self.plan.pool[0] // canvas.shape[2])
         pieces = np.split(canvas, range(fit, len(canvas), fit) if self.device.type == "cpu" else 1)
-        return torch.cat([self.plan.down(self, weights, piece) for piece in pieces], dim=2)
+        return torch.cat([self.plan.run_columns(self, weights, piece) for piece in pieces], dim=2)
 
     # The arithmetic that `Plan` asks for.
 
