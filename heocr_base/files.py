@@ -100,13 +100,13 @@ def read_records(path: Path) -> Iterator[dict[str, Any]]:
 
 
 def append_record(path: Path, record: dict[str, Any]) -> None:
-    """Adds a row to a log. It begins a new line, in case the last writer was cut off."""
+    """Add a row to a log. It begins a new line, in case the last writer was cut off."""
     with path.open("ab") as rows:
-        rows.write(encoded("\n" + json.dumps({"format": FORMAT, **record}, ensure_ascii=False)))
+        rows.write(encoded("\n" + json_line(record).removesuffix("\n")))
 
 
 def read_appended(path: Path) -> Iterator[dict[str, Any]]:
-    """The whole rows that `append_record` wrote; none where there is no file."""
+    """Yield the whole rows that `append_record` wrote. A missing file has none."""
     for row in path.read_bytes().splitlines() if path.exists() else ():
         if row.endswith(b"}"):
             yield parse_record(row, str(path))

@@ -27,7 +27,7 @@ import pypdfium2
 import pytest
 from markdown_it import MarkdownIt
 from PIL import Image
-from support import CLI, ROOT, run
+from support import CLI, PARAGRAPHS, ROOT, run
 from typer.testing import CliRunner
 
 from alignment import AlignSettings
@@ -184,7 +184,9 @@ def check_product(path):
             text = pypdfium2.PdfDocument(path)[0].get_textpage().get_text_range()
         else:
             text = path.read_text("utf-8")
-        assert sum(word in text for word in OPENING.split()) >= 3, f"{path} lacks the book's text"
+        # Few are asked for, since some snippets read with a model that is poor on purpose.
+        words = {word for word in " ".join(PARAGRAPHS).split() if len(word) > 3 and word in text}
+        assert len(words) >= 8, f"{path} lacks the book's text"
 
 
 def is_shown_by(shown, printed):
@@ -332,14 +334,12 @@ def test_recipe_keys_exist(page):
 
 
 def test_the_recipe_reference_has_each_key_and_no_other():
-    documented, table = {name: set() for name in TABLES}, ""
-    for cell in first_cells(sections(ROOT / "docs/formats.md")["Recipes"]):
-        if heading := re.fullmatch(r"\*\*`\[+(\w+)\]+`\*\*", cell):
-            documented[""].add(table := heading[1])
-        else:
-            documented[table].update(re.findall(r"`(\w+)`", cell))
-    services = first_cells(sections(ROOT / "docs/r6.md")["Settings"])
-    documented["services"] = {cell.strip("`") for cell in services}
+    text = {
+        heading.strip("`[]"): part for heading, part in sections(ROOT / "docs/formats.md").items()
+    }
+    text |= {"": text["Top-level keys"], "services": sections(ROOT / "docs/r6.md")["Settings"]}
+    documented = {name: {cell.strip("`") for cell in first_cells(text[name])} for name in TABLES}
+    documented[""] |= TABLES.keys() - {""}
     assert documented == {name: set(table.model_fields) for name, table in TABLES.items()}
 
 
