@@ -97,11 +97,14 @@ def train_on_own_readings(
                 files.copy(run.folder / file, staged / file)
         else:
             record = _trained(run, teaching, inputs, stamp, staged)
+            # An int8 model sees its input clipped, so a float copy would not read quite alike.
+            if not record.improved and Model.load(base).is_int8:
+                files.copy(staged / models[1], staged / models[0])
         if not until.writes_model:
             return None
-        record.test = _measured(teaching.start, staged / models[0], test)
+        record.test = _measured(base, staged / models[0], test)
         record.test_lines = len(test) if record.test else 0
-        written = report.write(staged, record, teaching.start, pool)
+        written = report.write(staged, record, base, pool)
         record.files = outputs.checksums(staged, [*(staged / file for file in models), *written])
         publish(run, record, staged, last, base)
         return record

@@ -13,7 +13,10 @@ from alignment.lines import corrections
 from alignment.lines.records import read_lines
 from alignment.review.orders import at_random
 from heocr_base import files, tesseract
+from heocr_base.images import read_grey
+from heocr_read import Reader
 from heocr_read.model import Model
+from heocr_read.recognition.recogniser import Recogniser
 from heocr_tess.install import find_model
 from heocr_tess.scoring.metrics import Errors
 from heocr_tess.self_training.evidence import Judge
@@ -125,9 +128,14 @@ def test_thirty_checked_lines_measure_it_without_training_again(hard, taught, tm
 def test_a_book_that_is_read_well_gets_the_base_unchanged(design, tmp_path):
     done = teach(typeset(design, design.wear, tmp_path), tmp_path / "run")
     assert "unchanged, because it already reads this book steadily" in done.stdout
-    ours, base = Model.load(tmp_path / "run/own.traineddata"), Model.load(BASE)
-    for layer, original in zip(ours.network.walk(), base.network.walk(), strict=True):
-        assert np.array_equal(layer.weights, original.weights)
+    crops = [line.crop for line in Reader().read_lines(read_grey(tmp_path / "pages/page1.png"))]
+    ours, base = (
+        Recogniser(path).recognise(crops) for path in (tmp_path / "run/own.traineddata", BASE)
+    )
+    assert all(
+        np.allclose(a.probabilities, b.probabilities, atol=1e-4)
+        for a, b in zip(ours, base, strict=True)
+    )
     assert find_model(str(tmp_path / "run")) == tmp_path / "run/own.traineddata"
 
 
