@@ -20,6 +20,7 @@ SECTIONS = [
     "review",
     "self_training",
     "commands",
+    "scale",
     "fidelity",
     "forgetting",
     "trainer",
