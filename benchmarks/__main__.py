@@ -28,6 +28,7 @@ SECTIONS = [
     "longer_run",
     "many_lines",
     "wrong_labels",
+    "few_lines",
 ]
 
 

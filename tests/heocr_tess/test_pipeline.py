@@ -36,7 +36,7 @@ def serve_r6(stand_in, design, folder):
             works.append((home, work, selector, typed))
     for test in R6.page_tests:
         for number, revision in enumerate(test.revisions, 1):
-            page = Image.open(folder / "silman/page1.png").crop((0, 100, 900, 250))
+            page = Image.open(folder / "silman/page1.png").crop((0, 100, 900, 250 + number))
             stand_in.add_wiki_page(test.wikisource, number, revision, page, PARAGRAPHS[10][:90])
     stand_in.faults |= {"manifest": [520, 429], "FL1/full": ["html", "cut"], "FL2/info": [415]}
     return stand_in.add_dump(works)

@@ -18,7 +18,7 @@ class Engine(Protocol):
     """What an engine's module provides. Each function resumes from the files in `job.folder`."""
 
     SCORER: str  # The name of what scores its checkpoints.
-    READINGS_PER_ITERATION: int  # Lines that can be read in under half the time of an iteration.
+    READINGS_PER_ITERATION: int  # Lines that can be read in about half the time of an iteration.
 
     def prepare(self, job: Job) -> None:
         """Write the lines in the form that the engine reads."""
