@@ -10,9 +10,10 @@ from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
+import regex
 
 from heocr_read.pages import PageImage
-from truth_order import MAQAF, MARKS
+from truth_order import MAQAF
 
 Point = tuple[int, int]
 Box = tuple[int, int, int, int]  # Left, top, right, bottom.
@@ -66,9 +67,8 @@ class LineEnd(StrEnum):
         """A line's text, ready for the next line's to be added to it."""
         if self is LineEnd.SPACE:
             return f"{text} "
-        # The hyphen may have been misread, as another sign or as none.
-        has_sign = not (text[-1:].isalpha() or text[-1:] in MARKS)
-        return text[:-1] if self is LineEnd.HYPHEN and has_sign else text
+        # The hyphen may have been misread, as other signs or as none.
+        return regex.sub(r"[^\p{L}\p{M}]+$", "", text) if self is LineEnd.HYPHEN else text
 
 
 @dataclass(frozen=True)

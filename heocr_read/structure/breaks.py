@@ -57,7 +57,7 @@ class Habits:
         """Whether the row, with no space above it, is set as this book's first lines are."""
         depth = self.indent if self.indented > 0.5 else 0
         is_unknown = self.indented == self.spaced == 0.5
-        return is_unknown or (self.spaced < 0.7 and abs(row.indent - depth) < _LEAST_INDENT)
+        return is_unknown or (self.spaced < 0.7 and abs(row.indent - depth) < 2 * _LEAST_INDENT)
 
 
 def mark_breaks(column: Column, habits: Habits) -> None:

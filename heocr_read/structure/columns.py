@@ -118,11 +118,16 @@ def _measure_gaps(rows: Sequence[Row], leaf: Leaf) -> None:
         (row, (above.size + row.size) / 2, {above, row} <= pointed, above.main.drop(row.main))
         for above, row in pairwise(rows)
     ]
+    widest = max(row.width for row in rows)
+    # In dialogue nearly every line may have space above it, but not one inside a sentence.
+    inner = {row for a, row in pairwise(rows) if a.width > 0.8 * widest and not a.ends_sentence}
     for row, size, is_loose, drop in drops:
         alike = [d for _, own, loose, d in drops if are_alike(own, size) and loose == is_loose]
         pitch = leaf.pitch * size
         if is_loose:
             pitch = min(least_usual(alike), max(1.3 * pitch, _POINTED_PITCH * size))
+        elif sure := [d for own, s, _, d in drops if own in inner and are_alike(s, size)]:
+            pitch = min(least_usual(sure), least_usual(alike), 1.3 * pitch)
         elif len(alike) >= 4:
             pitch = min(least_usual(alike), 1.3 * pitch)
         row.gap = drop / pitch

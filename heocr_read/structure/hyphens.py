@@ -15,7 +15,7 @@ from truth_order import FINALS, LETTERS, LOOK_ALIKES, is_accented, strip_marks
 
 _WORD = r"[^\W\d_]+(?:[\"'][^\W\d_]+)*"
 _COMPOUND = re.compile(rf"({_WORD})([{HYPHENS}])(?=({_WORD}))")
-_LAST_WORD = re.compile(rf"({_WORD})(\S?)$")  # With the one sign that follows it, if any.
+_LAST_WORD = re.compile(rf"({_WORD})( -|\S{{0,2}})$")  # With the signs that follow it, if any.
 _HEBREW = re.compile(f"[{LETTERS}\"']+")
 _MISREADINGS = {
     letter: sorted(
@@ -45,7 +45,9 @@ class Hyphens:
         compounds = _COMPOUND.findall(plain)
         self._language, self._is_accented = language, is_accented(" ".join(texts))
         self._words = Counter(re.findall(_WORD, plain))
-        self._signs = Counter(re.findall(r"[^\W\d_](\S?) ", plain))  # After words inside a line.
+        self._signs = Counter(
+            re.findall(r"[^\W\d_]( -|[^\w\s]{0,2}|\d{1,2}) ", plain)
+        )  # After words inside a line.
         self._compounds = {(first, second) for first, _, second in compounds}
         self._maqafs = Counter(sign for _, sign, _ in compounds)
         self._maqaf_share = (len(compounds) + 1) / (self._words.total() + 50)
@@ -64,7 +66,7 @@ class Hyphens:
             return LineEnd.MAQAF if has_hyphen else LineEnd.SPACE
         halves, texts = (last[1], first[1]), (line[: last.end(1)], following)
         if has_hyphen:
-            odds = self._maqaf_odds(halves, texts) + self._sign_odds(line[-1])
+            odds = self._maqaf_odds(halves, texts) + self._sign_odds(last[2][:1])
             return LineEnd.MAQAF if odds > 0 else LineEnd.HYPHEN
         is_lost = first.start(1) == 0 and self._is_hyphen_misread(last[2], halves, texts)
         return LineEnd.HYPHEN if is_lost else LineEnd.SPACE

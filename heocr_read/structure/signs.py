@@ -11,7 +11,7 @@ _AS_MEDIALS = str.maketrans({final: medial for medial, final in FINALS.items()})
 # A stop may be followed by quotes, brackets, a dash or a footnote's mark.
 _STOP = re.compile(rf"[.:!?{SOF_PASUQ}{RAISED_DOT}][\"')\]*–\- ]*\d{{0,2}}$")
 _PAUSE = re.compile(r"([,;][\"')\]]*|[ ,;][–-]|–)$")
-_HYPHEN = regex.compile(rf"(?<=[\p{{L}}\p{{M}}\d\"'])[{HYPHENS}]$")
+_HYPHEN = regex.compile(rf"(?<=[\p{{L}}\p{{M}}\d\"'])[{HYPHENS}][{HYPHENS}.·]?$")
 _NOTE_MARK = re.compile(r"[(\[]?(\d{1,3}[.)\]]?(?![\d,])|[*†]+|[א-ת]{1,2}[)\]])")
 _ENCLOSED = re.compile(r"[\s\-–־()\[\].·*]*(.*?)[\s\-–־()\[\].·*]*")
 _HEBREW_NUMERAL = re.compile("ת{0,2}[קרש]?(ט[וז]|[יכלמנסעפצ]?[א-ט]?)")
@@ -28,7 +28,7 @@ def ends_clause(text: str) -> bool:
 
 
 def ends_in_hyphen(text: str) -> bool:
-    """Whether a hyphen or maqaf is attached to the last word."""
+    """Whether a hyphen or maqaf is attached to the last word. A speck may follow it."""
     return bool(_HYPHEN.search(text))
 
 

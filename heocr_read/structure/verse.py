@@ -1,7 +1,7 @@
 """Verse: lines that end where the poet chose, and not where the measure did."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from heocr_read.document import Role
 from heocr_read.structure import signs
@@ -24,23 +24,34 @@ def mark_verse(column: Column, habits: Habits) -> None:
 
 def _is_stanza(rows: Sequence[Row], column: Column, habits: Habits) -> bool:
     ended = rows[:-1]  # The last line of a paragraph is short too, so it tells nothing.
-    if not ended or _has_broken_words(rows) or _is_in_lower_case(rows):
+    if not ended or _is_prose(rows):
         return False
-    if column.is_justified and 3 * sum(row.is_full for row in ended) > len(ended):
+    full = sum(row.is_full for row in ended) * column.is_justified
+    if is_pointed(" ".join(row.text for row in rows)) and not any(_are_long(rows)):
+        return 2 * full <= len(ended)
+    if 3 * full > len(ended):
         return False
     early = sum(row.has_room and not row.ends_sentence for row in ended)
     # Dialogue is set just as paragraphs begin, and a stop at its end may go unread.
-    is_like_dialogue = habits.indented > 0.5 and all(map(habits.could_open, ended))
-    if early > 0.6 * len(ended) if is_like_dialogue else 4 * early >= len(ended):
+    could_be_dialogue = 2 * sum(map(habits.could_open, rows[1:])) > len(ended)
+    if could_be_dialogue and habits.indented > 0.5:
+        return early > 0.6 * len(ended)
+    if 4 * early >= len(ended):
         return True
-    if is_pointed(" ".join(row.text for row in rows)) and not any(_are_long(rows)):
-        return True
-    if not any(row.is_full for row in ended):  # Each line is a sentence, as in dialogue.
-        return not all(habits.could_open(row) for row in rows[1:])
+    if not any(row.is_full for row in ended):  # Each line is a sentence.
+        return not could_be_dialogue
     unfinished = [row for row in ended if not row.ends_sentence]
-    return len(unfinished) > 2 and 2 * sum(signs.ends_clause(r.text) for r in unfinished) > len(
-        unfinished
+    pauses = sum(signs.ends_clause(row.text) for row in unfinished)
+    return len(unfinished) > 2 and 2 * pauses > len(unfinished)
+
+
+def _is_prose(rows: Sequence[Row]) -> bool:
+    """Whether words are broken, or an indented line that is out of room goes on at the margin."""
+    wraps = any(
+        not above.has_room and above.indent > 1 and abs(row.indent) < 0.5
+        for above, row in pairwise(rows)
     )
+    return wraps or _has_broken_words(rows) or _is_in_lower_case(rows)
 
 
 def _is_in_lower_case(rows: Sequence[Row]) -> bool:
@@ -50,7 +61,7 @@ def _is_in_lower_case(rows: Sequence[Row]) -> bool:
 
 def _is_among_verse(rows: Sequence[Row]) -> bool:
     """In a column of verse the longest lines set the measure, so a few of them look full."""
-    return len(rows) > 1 and not _has_broken_words(rows) and not any(_are_long(rows))
+    return len(rows) > 1 and not _is_prose(rows) and not any(_are_long(rows))
 
 
 def _are_long(rows: Sequence[Row]) -> Iterator[bool]:
@@ -59,7 +70,7 @@ def _are_long(rows: Sequence[Row]) -> Iterator[bool]:
 
 
 def _has_broken_words(rows: Sequence[Row]) -> bool:
-    return 5 * sum(row.is_full and signs.ends_in_hyphen(row.text) for row in rows) >= len(rows)
+    return 5 * sum(not row.has_room and signs.ends_in_hyphen(row.text) for row in rows) >= len(rows)
 
 
 def _short_runs(rows: Sequence[Row]) -> Iterator[list[Row]]:

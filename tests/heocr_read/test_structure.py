@@ -145,6 +145,11 @@ def test_dialogue_is_not_verse():
     assert outline(prose(0, 4) + prose(4, 4) + speeches)[0][2:] == ["paragraph 1"] * 3
 
 
+def test_dialogue_with_a_space_above_every_speech_is_not_verse():
+    speeches = [line("– מה שלומך היום?", 3 + 1.6 * n, 2, 12 + n % 3) for n in range(1, 10)]
+    assert outline(prose(0, 4) + speeches) == [["paragraph 4", *["paragraph 1"] * 9]]
+
+
 def test_a_commentary_that_changes_width_is_one_paragraph_and_not_the_texts_start():
     commentary = [line(FULL, n, 0, 22 if 3 <= n < 12 else 60) for n in range(16)]
     centre = [line(FULL, n, 25, 60, block=1) for n in range(3, 11)]
@@ -210,6 +215,7 @@ def test_pages_are_taken_only_a_few_ahead():
         ("a print-", "ed page", "a printed page"),
         ("the Anglo-", "Jewish press", "the Anglo-Jewish press"),
         ("ספר זכרונות·", "יו הכמוס", "ספר זכרונותיו הכמוס"),  # The hyphen was misread.
+        ("והילדים הל־.", "כו אל הבית", "והילדים הלכו אל הבית"),
         ("והוא נתן לה", "את הספר", "והוא נתן לה את הספר"),
     ],
 )
