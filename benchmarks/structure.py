@@ -22,7 +22,7 @@ from heocr_tess.typesetting.catalogue import FontSet
 from truth_order import fold, strip_marks
 
 SCANS = 5  # Of each book.
-# The first books are for tuning the rules, and the second for reporting on them. They share no face,
+# The first books are for tuning the rules, and the second for reporting. They share no face,
 # seed or work. The works of both are left out of the language model that joins the words.
 BOOKS = {FontSet.SELECT: range(40), FontSet.TEST: range(1000, 1050)}
 _HELD_OUT = {FontSet.SELECT: 0, FontSet.TEST: 1}  # Each takes one work in eight.
