@@ -30,7 +30,7 @@ from heocr_tess.typesetting.wear import Wear
 from truth_order import FINALS, LETTERS, fold, from_truth_order, strip_marks, with_marks
 
 BASE = tesseract.DEFAULT_MODEL
-_HARD = 2, 20  # The bundled model's CER on a trial page of a hard book, in percent.
+_EASY, _HARD = (0, 1), (2, 20)  # The bundled model's CER on a book's trial page, in percent.
 _TEST_EVERY = 5  # Every fifth page is kept out of the run, to measure it.
 
 Pairs = list[tuple[str, str]]  # What each page has, and what was read.
@@ -61,7 +61,7 @@ def real_books(folder: Path) -> Iterator[Figure]:
 
 def hard_books(folder: Path) -> Iterator[Figure]:
     text, removed, spelling = strip_marks(_text()), [], Counter[str]()
-    designs = list(islice(_hard_designs(folder / "trial", text), 5))
+    designs = list(islice(_tried(map(_hard_design, count()), _HARD, folder / "trial"), 5))
     for number, design in enumerate(designs):
         before, after, beside = _compared(text, design, folder / f"hard{number}")
         removed.append(100 * (1 - _cer(after) / _cer(before)))
@@ -89,8 +89,9 @@ def easy_books(folder: Path) -> Iterator[Figure]:
         "with digits and Latin": " ".join(mixed),
         "in no known language": _enciphered(plain),
     }
-    for seed, (name, text) in enumerate(texts.items()):
-        before, after, beside = _compared(text, BookDesign.random(seed), folder / f"easy{seed}")
+    designs = _tried(map(BookDesign.random, count()), _EASY, folder / "trial")
+    for number, (name, text) in enumerate(texts.items()):
+        before, after, beside = _compared(text, next(designs), folder / f"easy{number}")
         added = _cer(after) - _cer(before)
         yield Figure(f"Easy typeset book, {name}, CER added", added, "pt", beside, most=0.05)
 
@@ -111,19 +112,22 @@ def _enciphered(text: str) -> str:
     return text.translate(str.maketrans("".join(letters), "".join(exchanged)))
 
 
-def _hard_designs(folder: Path, text: str) -> Iterator[BookDesign]:
-    """Hand-set type in held-out faces, worn beyond what the model was trained on.
+def _hard_design(seed: int) -> BookDesign:
+    """Hand-set type in a held-out face, worn beyond what the model was trained on."""
+    rng = Random(f"hard {seed}")
+    style = Style.random(typefaces(FontSet.TEST), rng, hand_set=True)
+    style = replace(style, wide_gaps=0, second_face_share=0)
+    return BookDesign(style, Wear.random(rng, 1.2, lowest_dpi=90))
 
-    A design counts if its trial page is misread, and not merely cut into the wrong lines.
-    """
-    for seed in count():
-        rng = Random(f"hard {seed}")
-        style = Style.random(typefaces(FontSet.TEST), rng, hand_set=True)
-        style = replace(style, wide_gaps=0, second_face_share=0)
-        design = BookDesign(style, Wear.random(rng, 1.2, lowest_dpi=90))
-        page = write_book(text[3000:3800], design, folder / str(seed))[0]
+
+def _tried(
+    designs: Iterator[BookDesign], band: tuple[float, float], folder: Path
+) -> Iterator[BookDesign]:
+    """The designs whose trial page is cut into the right lines, and read with a CER in the band."""
+    for design in designs:
+        page = write_book(strip_marks(_text())[3000:3800], design, folder)[0]
         ((printed, read),) = pairs = _read([page], BASE, joined=False)
-        if printed.count("\n") == read.count("\n") and _HARD[0] < _cer(pairs) < _HARD[1]:
+        if printed.count("\n") == read.count("\n") and band[0] <= _cer(pairs) < band[1]:
             yield design
 
 
