@@ -1,7 +1,7 @@
 """A recipe run stage by stage. Each stage skips itself when its inputs are unchanged."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -24,7 +24,7 @@ from heocr_tess.self_training import run as self_training
 from heocr_tess.self_training.pool import MIN_LINES, Pool
 from heocr_tess.training.engines import choose_engine
 from heocr_tess.training.preparation import Lines
-from heocr_tess.training.record import Provenance, load_run
+from heocr_tess.training.record import Provenance, RunRecord, SelfTrainedRecord, load_run
 from heocr_tess.training.run import Run, check_request, outcome, train
 from heocr_tess.typesetting.catalogue import FontSet
 from heocr_tess.typesetting.corpus import Corpus
@@ -141,7 +141,7 @@ class Pipeline:
         return files.fingerprint(self.recipe.model_dump(include=keys, exclude_defaults=True))
 
     def _train(self, run: Run, reader: Path, until: Stage) -> Iterator[str]:
-        if pool := self._pool_to_learn_from(run, reader):
+        if pool := self._pool_to_learn_from(run, reader, until):
             if taught := self_training.train_on_own_readings(run, pool, self.recipe.rounds, until):
                 yield from self_training.outcome(run, taught)
             return
@@ -160,13 +160,17 @@ class Pipeline:
         else:
             record = train(replace(run, folder=rounds.folder_of(self.folder, 1)), until)
         if record:
+            _warn_of_unused(set(books) - set(run.lines.train), record)
             yield from outcome(run, record)
 
-    def _pool_to_learn_from(self, run: Run, reader: Path) -> Pool | None:
+    def _pool_to_learn_from(self, run: Run, reader: Path, until: Stage) -> Pool | None:
         """Return the unlabelled lines, if there are too few labels to train in the usual way."""
         if self.recipe.typeset or choose_engine(run.settings) != "torch":
             return None
         pool = Pool.of(run.lines.train, reader)
+        is_taught = isinstance(load_run(self.folder), SelfTrainedRecord)
+        if is_taught and until.writes_model and not self.force:  # It can still be measured.
+            return pool
         if self_training.has_labels_enough(run.lines, pool):
             return None
         return pool if pool.size >= MIN_LINES or not self.recipe.is_transcribed else None
@@ -268,6 +272,16 @@ class Pipeline:
         with self._outputs.replacing(self.folder / EVALUATION) as partial:
             files.write_record(partial, evaluation)
         return as_table(evaluation)
+
+
+def _warn_of_unused(unlabelled: Iterable[Path], record: RunRecord) -> None:
+    used = {Path(folder).name for folder in record.inputs.unlabelled or ()}
+    if unused := sorted({folder.name for folder in unlabelled} - used):
+        log.warning(
+            "The model learnt nothing from these books, which have no labels: %s. For one to "
+            "teach itself, run it alone, with the new model as --base.",
+            ", ".join(unused),
+        )
 
 
 def _in_range(fetched: Path, page_range: str | None) -> list[Path]:

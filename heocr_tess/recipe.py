@@ -152,6 +152,8 @@ def from_options(
             raise InputError(f"{path} names its own texts. Give --text with --pages and no recipe.")
         changes |= {"typeset.text": text.absolute()} if text else {}
     elif pages and "name" in changes and not path:
+        if not text and (pages / "text").is_dir():  # A fetched book's own, as `align` takes it.
+            text = pages / "text"
         book = {"name": changes["name"], "pages": pages, "text": text or ()}
         written = Recipe.checked({"name": changes["name"], "books": [book]}, "the options")
     else:

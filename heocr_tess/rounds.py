@@ -7,6 +7,7 @@ from pathlib import Path
 
 from alignment.lines import store
 from alignment.lines.summary import Summary
+from alignment.reasons import Reason
 from heocr_tess.self_training.continuing import ARM, continue_unlabelled
 from heocr_tess.self_training.pool import MIN_LINES, Pool
 from heocr_tess.training.record import FILE, RunRecord, load_run
@@ -44,6 +45,7 @@ class _Labels:
     kept: int  # Letters.
     share: float  # Of the placed lines' letters.
     unchecked: bool
+    is_transcribed: bool  # Otherwise people gave every label, and the share means nothing.
 
     @classmethod
     def of(cls, folders: Sequence[Path]) -> "_Labels":
@@ -51,7 +53,13 @@ class _Labels:
         kept = sum(book.kept_letters for book in books)
         share = kept / max(1, sum(book.placed_letters for book in books))
         count, unchecked = sum(book.labels for book in books), any(b.unchecked for b in books)
-        return cls(count, kept, share, unchecked)
+        is_transcribed = any(Reason.UNTRANSCRIBED not in book.dropped for book in books)
+        return cls(count, kept, share, unchecked, is_transcribed)
+
+    def __str__(self) -> str:
+        if self.is_transcribed:
+            return f"labels for {self.share:.0%} of the transcribed text on the pages"
+        return f"{self.count:,} labels"
 
 
 @dataclass(frozen=True)
@@ -106,7 +114,10 @@ def train_in_rounds(
         before, now = _Labels.of(last.folders), _Labels.of(folders)
         is_owed = count or last.is_short or (before.unchecked and not now.unchecked)
         if not is_owed and now.kept < (1 + _MORE_LETTERS) * before.kept:
-            ending = f"Aligning again gave labels for {now.share:.0%}, too few more for a round."
+            if now.is_transcribed:
+                ending = (
+                    f"Aligning again gave labels for {now.share:.0%}, too few more for a round."
+                )
             break
         rounds.append(trained(number, replace(run, lines=replace(run.lines, realigned=folders))))
         if best.is_short or not best.record.improved or rounds[-1].is_as_good_as(best):
@@ -142,11 +153,9 @@ def _first_round(run: Run, count: int | None) -> Run:
 def _account(rounds: Sequence[_Round], best: _Round, ending: str) -> str:
     rows, before = [], rounds[0].record.selection.base.cer
     for number, done in enumerate(rounds, 1):
-        share = _Labels.of(done.folders).share
         rows.append(
-            f"Round {number}{', a short one,' * done.is_short} had labels for {share:.0%} of the "
-            "transcribed text on the pages. Wrong characters in the lines held back: "
-            f"{before:.2f}% -> {done.error:.2f}%."
+            f"Round {number}{', a short one,' * done.is_short} had {_Labels.of(done.folders)}. "
+            f"Wrong characters in the lines held back: {before:.2f}% -> {done.error:.2f}%."
         )
         before = done.error
     if len(rounds) > 1:

@@ -9,8 +9,8 @@ from heocr_tess.self_training.rounds import Teaching, self_train
 from heocr_tess.training import outputs
 from heocr_tess.training.engines import load_engine
 from heocr_tess.training.job import START, Checkpoint
-from heocr_tess.training.preparation import prepare
-from heocr_tess.training.record import Comparison, RunRecord
+from heocr_tess.training.preparation import book_terms, prepare
+from heocr_tess.training.record import Comparison, LinesFolder, RunRecord
 from heocr_tess.training.run import Run
 from heocr_tess.training.summary import FEW_LINES
 
@@ -29,7 +29,9 @@ def continue_unlabelled(run: Run, record: RunRecord, pool: Pool, folder: Path) -
     job.start.save(job.folder / START)
     start = run.model if record.improved else job.folder / START
     held_out = {(Path(line.book).name, line.page) for line in (*split.select, *split.test)}
-    teaching = Teaching(start, pool.without(held_out), job.train, run.settings, job.folder)
+    whole = [part for _, part in record.split if part.held_out_by == "book"]
+    pool = pool.without(held_out, {Path(book).name for part in whole for book in part.books or ()})
+    teaching = Teaching(start, pool, job.train, run.settings, job.folder)
     if not Recogniser(start).alphabet or not (account := self_train(teaching)).chosen:
         return None
     model = teaching.model(account.chosen)
@@ -43,7 +45,12 @@ def continue_unlabelled(run: Run, record: RunRecord, pool: Pool, folder: Path) -
     chosen = Checkpoint(ARM, record.chosen.iteration + len(guessed), file, score)
     parts = record.split.model_copy(deep=True)
     parts.train.origins = (parts.train.origins or {}) | {"model": len(guessed)}
+    books = {
+        str(book.resolve()): LinesFolder(digest=pool.digest(), **book_terms(book))
+        for book in sorted({line.folder for line in pool.train})
+    }
     changes = {
+        "inputs": record.inputs.model_copy(update={"unlabelled": books}),
         "checkpoints": [*record.checkpoints, chosen],
         "chosen": chosen,
         "improved": True,

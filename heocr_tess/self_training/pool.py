@@ -46,6 +46,7 @@ class Pool:
     train: list[BookLine]
     check: list[BookLine]  # Never learnt from, so that they can show what a round did.
     sample: list[BookLine]  # Neither learnt from nor judged on: `review --sample` offers these.
+    reader: Path  # The model whose sample that is.
 
     @classmethod
     def of(cls, folders: Iterable[Path], reader: Path) -> Self:
@@ -70,16 +71,20 @@ class Pool:
             ]
         free.sort(key=lambda line: files.fingerprint(line.folder.name, line.record.id))
         size = min(_CHECK_LINES, round(_CHECK_SHARE * len(free)))
-        return cls(free[size:], free[:size], sample)
+        return cls(free[size:], free[:size], sample, reader)
 
     @property
     def size(self) -> int:
         """How many lines there are besides the sample."""
         return len(self.train) + len(self.check)
 
-    def without(self, pages: Set[tuple[str, str]]) -> Self:
-        """Return a pool that learns from none of these pages, each given with its book's name."""
-        train = [line for line in self.train if (line.folder.name, line.record.page) not in pages]
+    def without(self, pages: Set[tuple[str, str]], books: Set[str]) -> Self:
+        """Return a pool that learns from none of these pages or books. A book goes by its name."""
+        train = [
+            line
+            for line in self.train
+            if line.folder.name not in books and (line.folder.name, line.record.page) not in pages
+        ]
         return replace(self, train=train)
 
     def digest(self) -> str:

@@ -54,7 +54,8 @@ def headline(record: SelfTrainedRecord) -> str:
 def evidence(record: SelfTrainedRecord) -> list[str]:
     """Return the sentences that give the evidence which needs no labels."""
     account = record.self_training
-    if not (before := account.before):
+    # Only legible lines are judged, so the figure would flatter a print that has few.
+    if not (before := account.before) or (account.ending == "illegible" and not account.chosen):
         return []
     lines = f"In {counted(account.check_lines, 'line')} that it did not learn from"
     if not account.chosen:
@@ -75,7 +76,8 @@ def evidence(record: SelfTrainedRecord) -> list[str]:
 def measuring_commands(record: SelfTrainedRecord) -> list[str]:
     """Return the commands that open the lines to check, or none if the rate is known."""
     books = () if record.test else record.inputs.lines
-    sample = "--sample", str(SAMPLE_LINES)
+    # Without the model, the page would offer the sample of one that it had trained itself.
+    sample = "--sample", str(SAMPLE_LINES), "--model", record.reader
     return [shlex.join(["heocr-tess", "review", book, *sample]) for book in books]
 
 
@@ -85,6 +87,8 @@ def describe(record: SelfTrainedRecord) -> str:
     if record.test and not record.improved:
         lines = counted(record.test_lines, "checked line")
         rows.append(f"It gets {record.test.model.cer:.2f}% of the characters wrong in {lines}.")
+    if record.test and record.test.model.cer > record.test.base.cer:
+        rows.append(f"Go on using {record.inputs.base.name}, unless more lines show otherwise.")
     if commands := measuring_commands(record):
         rows.append(
             f"For a true error rate, check {SAMPLE_LINES} lines with this command, and then repeat "

@@ -52,7 +52,7 @@ def refuse_to_replace(folder: Path, difference: str | None) -> None:
     if difference:
         raise InputError(
             f"{folder} holds a finished run with {difference}. Use another folder (--out or OUT=), "
-            "or replace the run (--force or FORCE=1)."
+            "or replace the run (--force or FORCE=1), as you should after correcting lines in it."
         )
 
 

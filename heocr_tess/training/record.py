@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from alignment.lines.records import LABEL_SUFFIX, Origin
 from heocr_base import files
 from heocr_base.errors import InputError
+from heocr_base.tesseract import DEFAULT_MODEL
 from heocr_tess.scoring.metrics import Score
 from heocr_tess.training.job import Checkpoint, Sample
 from heocr_tess.training.split import Split, Unit
@@ -60,6 +61,7 @@ class Inputs(BaseModel):
 
     base: BaseFile
     lines: dict[str, LinesFolder]
+    unlabelled: dict[str, LinesFolder] | None = None  # Books that also gave model labels.
     typeset_text: str | None = None  # A digest.
     skipped: list[SkippedLine]
 
@@ -243,6 +245,8 @@ class SelfTrainedRecord(FinishedRun):
     self_training: SelfTraining
     labels: dict[str, int]  # How many were learnt from, by origin.
     test_lines: int
+    reader: str = DEFAULT_MODEL  # The name or path of the model whose sample was held back.
+    alignment: str | None = None  # A digest of the lines as they are without people's decisions.
 
 
 def load_run(folder: Path) -> RunRecord | SelfTrainedRecord | None:

@@ -37,7 +37,7 @@ def write(folder: Path, record: RunRecord) -> list[Path]:
         "scores": summary.score_rows(record),
         "method": summary.method(record),
         "origins": summary.label_origins(record),
-        "labels": sum(part.lines for _, part in record.split),
+        "labels": sum(sum((part.origins or {}).values()) for _, part in record.split),
         "is_blend": record.chosen.arm == BLEND,
         "chart": _chart(record),
         "suspects": suspects,
@@ -122,7 +122,7 @@ def _plain(text: str) -> str:
 def _books(record: FinishedRun) -> list[tuple[str, dict[str, Any]]]:
     """Return each book's title and terms, once however many rounds aligned it."""
     books = []
-    for folder, lines in record.inputs.lines.items():
+    for folder, lines in (record.inputs.lines | (record.inputs.unlabelled or {})).items():
         terms = lines.model_extra or {}
         if (book := (terms.get("title", Path(folder).name), terms)) not in books:
             books.append(book)

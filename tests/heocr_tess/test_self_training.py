@@ -13,11 +13,12 @@ from alignment.lines import corrections
 from alignment.lines.records import read_lines
 from alignment.review.orders import at_random
 from heocr_base import files, tesseract
-from heocr_base.images import read_grey
+from heocr_base.images import png, read_grey
 from heocr_read import Reader
 from heocr_read.model import Model
 from heocr_read.recognition.recogniser import Recogniser
 from heocr_tess.install import find_model
+from heocr_tess.recipe import from_options
 from heocr_tess.scoring.metrics import Errors
 from heocr_tess.self_training.evidence import Judge
 from heocr_tess.self_training.pool import Pool
@@ -68,6 +69,21 @@ def plain_cer(pages, model):
     ).cer
 
 
+def correct(folder, lines, pages):
+    """Give the lines their true text, as a person would."""
+    truth = printed_lines(pages)
+    rows = [
+        corrections.Correction(page=x.page, box=x.box, text=process.extractOne(x.ocr, truth)[0])
+        for x in lines
+    ]
+    corrections.add(folder, rows)
+
+
+def in_sample_order(folder):
+    by_id = {line.id: line for line in read_lines(folder)}
+    return [by_id[name] for name in at_random(list(by_id.values()), files.sha256(BASE))]
+
+
 @pytest.fixture(scope="module")
 def hard(design, tmp_path_factory):
     starved = Wear(200, spread=-0.3, softness=1.3, roughness=0.1, breaks=0.6)
@@ -107,19 +123,17 @@ def test_thirty_checked_lines_measure_it_without_training_again(hard, taught, tm
         r["line"] for path in out.rglob("model-labels.jsonl") for r in files.read_records(path)
     }
     shutil.rmtree(out / "checkpoints")
-    by_id, truth = {line.id: line for line in read_lines(lines)}, printed_lines(hard / "pages")
-    sample = [by_id[name] for name in at_random(list(by_id.values()), files.sha256(BASE))[:30]]
-    assert learnt.isdisjoint(line.id for line in sample)
-    corrections.add(
-        lines,
-        [
-            corrections.Correction(page=x.page, box=x.box, text=process.extractOne(x.ocr, truth)[0])
-            for x in sample
-        ],
-    )
+    order = in_sample_order(lines)
+    assert learnt.isdisjoint(line.id for line in order[:30])
+    # Lines that were picked out of the sample measure nothing, and the copy names its own lines.
+    correct(lines, order[1:20], hard / "pages")
+    command = f"review {lines} --sample 30 --model heocr_print"
+    assert command in teach(hard, out, "--rounds", 2).stdout and not load_run(out).test
+    correct(lines, order[:70], hard / "pages")
     done = teach(hard, out, "--rounds", 2)
     record = load_run(out)
     assert "in 30 checked lines" in done.stdout and "Round" not in done.stderr
+    assert "has not learnt from the lines that were corrected" in done.stderr
     assert record.test.model.cer < record.test.base.cer
     assert files.sha256(out / "own.traineddata") == model
     assert "finished run" in teach(hard, out, "--rounds", 3, status=2).stderr
@@ -144,18 +158,59 @@ def test_a_few_pages_or_the_other_engine_get_a_reason(book, tmp_path):
     assert "torch engine" in cli(*options, "--engine", "lstmtraining", status=2).stderr
     assert not (tmp_path / "run").exists()
     assert "too few lines" in cli(*options).stdout
+    files.write(blank := tmp_path / "blank.png", png(np.full((400, 300), 255, np.uint8)))
+    options = "run", "--pages", blank, "--name", "own", "--out", tmp_path / "blank"
+    assert "No printed line" in cli(*options, status=2).stderr
 
 
-def test_the_untranscribed_pages_of_a_book_are_learnt_from_too(hard, tmp_path):
-    first = [hard / f"pages/page{number}.ref.txt" for number in (1, 2)]
-    (tmp_path / "part.txt").write_text("".join(path.read_text() for path in first))
-    done = teach(hard, tmp_path / "run", "--text", tmp_path / "part.txt", "--iterations", 1000)
-    record = load_run(tmp_path / "run")
-    assert "lines that have no label helped" in done.stdout
-    assert record.split.train.origins["model"] > 50 and "model" not in record.split.select.origins
-    assert cer(hard / "test", tmp_path / "run/own.traineddata") < 0.8 * cer(hard / "test", BASE)
-    again = teach(hard, tmp_path / "run", "--text", tmp_path / "part.txt", "--iterations", 1000)
-    assert load_run(tmp_path / "run") == record and "own surest" not in again.stderr
+def test_a_fetched_books_own_text_is_not_passed_over(tmp_path):
+    (tmp_path / "text").mkdir()
+    recipe, *_ = from_options(None, pages=tmp_path, changes={"name": "own"})
+    assert recipe.books[0].text == (str(tmp_path / "text"),)
+
+
+def test_one_transcribed_page_is_not_learnt_where_the_sample_falls(hard, tmp_path):
+    lines = tmp_path / "run/lines/own"
+    options = "--text", hard / "pages/page2.ref.txt", "--rounds", 1, "--iterations", 16
+    teach(hard, tmp_path / "run", *options)
+    sample = in_sample_order(lines)[:30]
+    assert any(line.kept for line in sample)
+    correct(lines, sample, hard / "pages")
+    done = teach(hard, tmp_path / "run", *options)
+    assert "30 checked lines" in done.stdout and "has not learnt" not in done.stderr
+
+
+def test_the_corrected_lines_of_a_small_book_train_it(book, tmp_path):
+    options = "run", "--pages", book, "--name", "own", "--out", tmp_path, "--iterations", 16
+    cli(*options, "--until", "align")
+    correct(tmp_path / "lines/own", read_lines(tmp_path / "lines/own")[:35], book)
+    done = cli(*options, status=7)  # The base already reads these pages.
+    assert "Round 1 had 35 labels." in done.stdout and "%, too few" not in done.stdout
+
+
+def test_untranscribed_pages_and_books_are_learnt_from_too(hard, tmp_path):
+    pages = sorted(map(str, hard.glob("pages/*.png")), key=files.natural_order)
+    texts = [page.replace(".png", ".ref.txt") for page in pages[:2]]
+    (tmp_path / "both.toml").write_text(
+        f'name = "own"\n[[books]]\nname = "begun"\npages = {pages[:5]}\ntext = {texts}\n'
+        f'[[books]]\nname = "untyped"\npages = {pages[5:]}\n'
+    )
+    options = "run", tmp_path / "both.toml", "--out", (out := tmp_path / "run")
+    done, record = cli(*options, "--iterations", 1000), load_run(out)
+    assert "lines that have no label helped" in done.stdout and "learnt nothing" not in done.stderr
+    train, select, card = (
+        record.split.train,
+        record.split.select,
+        (out / "MODEL_CARD.md").read_text(),
+    )
+    assert train.origins["model"] > 50 and "model" not in select.origins
+    assert f"there are {train.lines + select.lines + train.origins['model']} labels" in card
+    assert "- `untyped`" in card
+    assert cer(hard / "test", out / "own.traineddata") < 0.8 * cer(hard / "test", BASE)
+    again = cli(*options, "--iterations", 1000)
+    assert load_run(out) == record and "own surest" not in again.stderr
+    short = cli(*options, "--iterations", 100, "--rounds", 1, "--force")
+    assert "which have no labels: untyped." in short.stderr
 
 
 def test_a_model_that_forgets_a_class_of_characters_is_refused(design, tmp_path):
