@@ -146,7 +146,11 @@ def _finished_files(
     ours.check(path for path in wanted if path not in done)
     if outdated and not force:
         path, cause = next(iter(outdated.items()))
-        raise InputError(f"{path} {cause}. Choose another folder, or read again with --force.")
+        others = len(outdated.keys() - wanted.keys())
+        loss = f", which also deletes the files of other pages ({others:,})" if others else ""
+        raise InputError(
+            f"{path} {cause}. Choose another folder, or read again with --force{loss}."
+        )
     for path in outdated:
         ours.remove(path)
     if count := len(done.keys() & wanted.keys()):

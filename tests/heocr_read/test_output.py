@@ -107,7 +107,9 @@ def test_a_file_is_not_resumed_from_another_readers_pages(book, tmp_path):
 def test_a_folder_never_mixes_two_readings(book, shelf, tmp_path):
     folder = shutil.copytree(shelf, tmp_path / "out")
     other = job(book, "markdown", "1", marks="none")
-    with pytest.raises(InputError, match=r"another model, other options.*--force"):
+    with pytest.raises(
+        InputError, match=r"another model, other options.*--force, which also deletes"
+    ):
         output.write_folder(other, folder)
     assert shown(folder) == shown(shelf) and not other.reader.seen
     output.write_folder(other, folder, force=True)
