@@ -1,4 +1,4 @@
-"""What a person has done to a LINES folder's .gt.txt files, as corrections."""
+"""What a person has done to a LINES folder's files, as corrections."""
 
 import logging
 from collections.abc import Sequence, Set
@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from alignment.lines import pairs
-from alignment.lines.corrections import LONG_AGO, Correction
+from alignment.lines.corrections import FILE, LONG_AGO, Correction
 from alignment.lines.records import LABEL_SUFFIX, RECORDS, LineRecord
 from alignment.lines.stored_pages import stored_pages
+from alignment.reasons import Reason
 from alignment.text_files import read_text
 from truth_order import normalise
 
@@ -50,6 +51,28 @@ def hand_edits(
         # All that is known of when it was deleted is that the records were saved before.
         edits[line.id] = correction(line, "", (folder / RECORDS).stat().st_mtime)
     return edits
+
+
+def recovered(folder: Path, lines: Sequence[LineRecord]) -> list[Correction]:
+    """The decisions that the records show, if their whole file is gone, which is an accident.
+
+    They have no time, so that any other decision on the same line outranks them.
+    """
+    decided = [x for x in lines if x.corrected and (x.kept or x.reason == Reason.REJECTED)]
+    if not decided or (folder / FILE).exists():
+        return []
+    log.warning(
+        "%s was missing, and is written again with the %d decisions that the folder shows. "
+        "To withdraw them all, empty it.",
+        folder / FILE,
+        len(decided),
+    )
+    return [
+        Correction(
+            page=x.page, box=x.box, text=x.text if x.kept else None, ocr=x.ocr, hard=bool(x.hard)
+        )
+        for x in decided
+    ]
 
 
 def _deleted(

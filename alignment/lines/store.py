@@ -13,7 +13,7 @@ from alignment.lines import corrections, pairs
 from alignment.lines.cache import FOLDER, Cache
 from alignment.lines.corrections import LONG_AGO
 from alignment.lines.deciding import decided
-from alignment.lines.hand_edits import hand_edits
+from alignment.lines.hand_edits import hand_edits, recovered
 from alignment.lines.merging import merge
 from alignment.lines.records import LABEL_SUFFIX, RECORDS, LineRecord, read_lines
 from alignment.lines.stored_pages import stored_pages
@@ -108,7 +108,7 @@ def save(
     earlier, last = read_lines(folder), files.read_record(folder / ABOUT)
     cache, factors = cache or Cache(folder), _resized_pages(last, facts)
     edits = hand_edits(folder, earlier, last)
-    corrections.add(folder, list(edits.values()))
+    corrections.add(folder, [*recovered(folder, earlier), *edits.values()])
     if inherit_from:
         corrections.inherit(folder, inherit_from)
     corrections.follow_resized_pages(folder, factors)

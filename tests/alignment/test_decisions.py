@@ -66,7 +66,7 @@ def test_a_withdrawn_correction_of_the_release_leaves_no_label(book, text, lines
     decide(lines, 1, "תוקן")
     rows = [{k: v for k, v in line.items() if k != "aligned"} for line in records(lines)]
     files.write_records(lines / "lines.jsonl", rows)
-    (lines / corrections.FILE).unlink()
+    files.write(lines / corrections.FILE, "")
     assert store.apply_corrections(lines).dropped["correction withdrawn"] == 1
     assert "תוקן" not in kept(lines)
     align_book(book, text, lines)
@@ -105,6 +105,16 @@ def test_an_incomplete_copy_rejects_nothing(lines, lost):
         path.unlink()
     store.apply_corrections(lines)
     assert labels(lines) == before and not (lines / corrections.FILE).exists()
+
+
+def test_losing_the_file_of_corrections_withdraws_none(lines):
+    for number, text in enumerate(("כותרת", "תוקן", None)):
+        decide(lines, number, text, hard=number == 1)
+    before = records(lines), labels(lines)
+    (lines / corrections.FILE).unlink()
+    store.catch_up(lines)
+    assert (records(lines), labels(lines)) == before
+    assert len(corrections.read(lines / corrections.FILE)) == 3
 
 
 @pytest.mark.parametrize(
@@ -190,11 +200,11 @@ def test_a_colleague_may_have_other_names_or_other_files(lines, tmp_path):
 
 
 def test_a_deleted_correction_is_no_longer_inherited(book, text, lines, tmp_path):
+    later = shutil.copytree(lines, tmp_path / "later")
     decide(lines, 1, "תוקן")
-    later = shutil.copytree(lines, tmp_path / "later", ignore=shutil.ignore_patterns("corr*"))
     align_book(book, text, later, corrections_from=[lines])
     assert "תוקן" in kept(later)
-    (lines / corrections.FILE).unlink()
+    files.write(lines / corrections.FILE, "")
     align_book(book, text, later, corrections_from=[lines])
     assert "תוקן" not in kept(later)
 
