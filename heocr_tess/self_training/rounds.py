@@ -26,15 +26,17 @@ _MAX_ROUNDS = 6  # When their number is not given.
 # It reads about 2,000 lines of ordinary length, and learns from 5,000, counting repeats.
 _READ, _LEARNT = 32_000, 80_000
 _MAX_PASSES = 4  # Over a small book's labels, in one round.
-# The rate and the typeset share that did best on typeset books in the selection faces. A model that
-# is less unsteady than _HARD gets a lower rate, since it has less to learn and as much to forget.
-_RATE, _REPLAY, _HARD = 0.03, 0.2, 3
+# The learning rate for each percent of unsteady characters, and its bounds. A steadier model has
+# less to learn and as much to forget. On the 1837 book, twice this rate gained no more, and lost
+# three times as many of the digits in other faces.
+_RATE, _LOWEST_RATE, _HIGHEST_RATE = 0.0027, 0.006, 0.02
+_REPLAY = 0.22  # The typeset share of a batch, which is 7 of 32 lines.
 # Percent of unsteady characters; `make bench BENCH=self_training` lists them beside the true CER.
 _WELL_READ = 0.6
 _MIN_GAIN = 0.1  # The share of the unsteady characters that a round must remove to earn another.
 _MIN_LABELLED = 0.2  # Of the lines' length. With less the model is guessing, as at handwriting.
 _MAX_LOST, _LOST_BY_CHANCE = 0.02, 2  # Of the sure characters of a class: a share, and a number.
-_MAX_PERPLEXITY = 1.02  # Times the first model's. Sound rounds on easy books stay within this.
+_MAX_PERPLEXITY = 1.02  # Times the first model's: a judgement of what chance can add.
 _HUMAN_SHARE, _MAX_REPEATS = 0.25, 5  # Of people's labels in a round, if there are so many.
 
 
@@ -120,9 +122,10 @@ def _train_round(teaching: Teaching, number: int, last: Evidence) -> bool:
     count = min(round(_HUMAN_SHARE * len(samples)), _MAX_REPEATS * len(teaching.labelled))
     repeated = list(teaching.labelled) * -(-count // max(1, len(teaching.labelled)))
     mixed = samples + rng.sample(repeated, count)
+    rate = min(max(_RATE * last.unsteady, _LOWEST_RATE), _HIGHEST_RATE)
     chosen = {
         "iterations": given.iterations or round(len(mixed) * min(_MAX_PASSES, _LEARNT / length)),
-        "learning_rate": given.learning_rate or _RATE * min(1, last.unsteady / _HARD),
+        "learning_rate": given.learning_rate or rate,
         "replay": _REPLAY if given.replay is None else given.replay,
         "seed": rng.getrandbits(32),
     }
