@@ -57,7 +57,7 @@ def _book(folder: Path, count: int) -> Path:
 
 
 def _review(lines: Path) -> Cost:
-    start, command = time.perf_counter(), [CLI, "review", lines, "--no-browser"]
+    start, command = time.perf_counter(), [str(CLI), "review", str(lines), "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
         assert server.stdout and server.stdout.readline().startswith(b"Review at")
         cost = Cost(
