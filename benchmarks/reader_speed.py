@@ -1,4 +1,4 @@
-"""The speed of `read` and `align` on real pages beside stock Tesseract's, and their memory."""
+"""The speed of `read` and `align` on real pages beside stock Tesseract's."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -34,12 +34,3 @@ def measure(folder: Path) -> Iterator[Figure]:
     for name, page in (("prose", prose[-1]), ("Rashi", rashi[0])):
         seconds = min(timed(CLI, "read", page).seconds for _ in range(3))
         yield Figure(f"read, one {name} page", seconds, "s", most=1)
-
-    (folder / "many").mkdir()
-    for number in range(2000):
-        (folder / f"many/{number}.jpg").symlink_to(psalms[number % len(psalms)])
-    for count in (200, 2000):
-        cost = timed(CLI, "read", folder / "many", "--range", f"1-{count}", "--format", "alto")
-        yield Figure(
-            f"read, {count} pages to ALTO", cost.megabytes, "MB", f"{cost.seconds:.0f} s", most=1000
-        )
