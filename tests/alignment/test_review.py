@@ -171,7 +171,8 @@ def test_two_tabs_lose_nothing_of_each_other(lines, review, open_tab):
 def test_the_server_is_killed_in_the_middle_of_an_edit(lines, review, open_tab, browser, tmp_path):
     server = review(lines)
     tab = open_tab(server.address, "book")
-    tab.wait_for_function("[...document.images].every((image) => image.naturalWidth)")
+    for image in tab.locator("img").all():
+        expect(image).not_to_have_js_property("naturalWidth", 0)
     tab.fill("#label", "נשמר")
     tab.keyboard.press("Enter")
     saved(tab, 1)
@@ -328,7 +329,7 @@ def test_a_large_book_scrolls_and_its_text_stays_text(large, review, open_tab):
         assert tab.inner_text("#count") == "20,000 of 20,000"
         assert tab.locator("#rows li").count() < 20
         assert tab.inner_text("#transcription") == tab.inner_text("#why") == HOSTILE
-        tab.wait_for_function("document.querySelector('#print img').naturalWidth")
+        expect(tab.locator("#print img").first).not_to_have_js_property("naturalWidth", 0)
         assert tab.locator("#sheet polygon").count() == 40
         width = tab.locator("#sheet").bounding_box()["width"]
         tab.keyboard.press("Alt+i")

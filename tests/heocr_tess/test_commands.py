@@ -57,7 +57,7 @@ def test_without_the_fast_extra_only_that_engine_is_missing(aligned, poor_base, 
     )
     train = sys.executable, "-c", blocked, "train", aligned, "--name", "a", "--out", tmp_path
     assert "`fast` extra" in run(*train, "--engine", "torch", status=3).stderr
-    assert "lstmtraining engine" in run(*train, "--base", poor_base, "--iterations", 30).stderr
+    assert "Tesseract's own program" in run(*train, "--base", poor_base, "--iterations", 30).stderr
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_without_the_fast_extra_only_that_engine_is_missing(aligned, poor_base, 
         ("export . --format alto --out x", "no alignment.json"),
         ("fetch hello --out x", "no NLI record id"),
         ("run nonesuch", "r6"),
-        ("run --pages a.txt", "--pages, --text and --name"),
+        ("run --pages a.txt", "--pages and --name"),
         ("synth a.txt --out x", "no Hebrew words"),
     ],
 )

@@ -73,7 +73,7 @@ def train(job: Job) -> list[Checkpoint]:
         machine = stack.enter_context(use_machine(settings.precision, settings.device))
         network = Network(job.start, machine.device, machine.precision)
         optimiser = Optimiser(network)
-        loader = loader_for(job, _batch_size(job, machine))
+        loader = loader_for(job, batch=_batch_size(job, machine))
         saved = State.load(state_file, optimiser)
         if saved and _is_over(saved, job):
             return saved.scored
@@ -110,7 +110,7 @@ def fit(job: Job) -> Model:
     """Train for the job's iterations at its learning rate, with no lines to select on."""
     with use_machine(job.settings.precision, job.settings.device) as machine:
         network = Network(job.start, machine.device, machine.precision)
-        optimiser, loader = Optimiser(network), loader_for(job, _batch_size(job, machine))
+        optimiser, loader = Optimiser(network), loader_for(job, batch=_batch_size(job, machine))
         schedule = Schedule.of(job, iterations(job), loader.batch, base_cer=0)
         with (
             start_learner(network, optimiser, loader, machine) as learn,
