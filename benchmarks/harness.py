@@ -2,6 +2,7 @@
 
 import math
 import os
+import resource
 import subprocess
 import sys
 import threading
@@ -74,7 +75,9 @@ def timed(*command: object) -> Cost:
         ended.set()
     if status:
         sys.exit(complaints.decode())
-    return Cost(seconds, max(usage.ru_maxrss / 1024, together.result() / 2**20))
+    # A child inherits this process's peak, so its own shows only where it is higher.
+    is_own = usage.ru_maxrss > resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return Cost(seconds, max(is_own * usage.ru_maxrss / 1024, together.result() / 2**20))
 
 
 def _peak_memory(pid: int, ended: threading.Event) -> int:

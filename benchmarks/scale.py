@@ -44,7 +44,8 @@ def commands(folder: Path, count: int) -> Iterator[Figure]:
 
 def _figure(name: str, count: int, cost: Cost) -> Figure:
     pages = "1 page" if count == 1 else f"{count:,} pages"
-    return Figure(f"{name}, {pages}", cost.seconds, "s", f"{cost.megabytes:.0f} MB")
+    memory = f"{cost.megabytes:.0f} MB" if cost.megabytes else ""  # A short run is not sampled.
+    return Figure(f"{name}, {pages}", cost.seconds, "s", memory)
 
 
 def _book(folder: Path, count: int) -> Path:
