@@ -45,8 +45,9 @@ def continue_unlabelled(run: Run, record: RunRecord, pool: Pool, folder: Path) -
     chosen = Checkpoint(ARM, record.chosen.iteration + len(guessed), file, score)
     parts = record.split.model_copy(deep=True)
     parts.train.origins = (parts.train.origins or {}) | {"model": len(guessed)}
+    digest = pool.digest()
     books = {
-        str(book.resolve()): LinesFolder(digest=pool.digest(), **book_terms(book))
+        str(book.resolve()): LinesFolder(digest=digest, **book_terms(book))
         for book in sorted({line.folder for line in pool.train})
     }
     changes = {

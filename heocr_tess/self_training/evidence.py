@@ -24,11 +24,10 @@ _LEGIBLE = 0.6  # A line that the first model is less certain of is likely dirt 
 
 
 class Readings(NamedTuple):
-    """Three readings of one line by one model."""
+    """Two readings of one line by one model."""
 
     line: BookLine
     literal: Recognition
-    best: str  # With the language model.
     again: str  # With the language model, from an image with other margins.
 
 
@@ -71,11 +70,10 @@ def read(model: Path, lines: Sequence[BookLine]) -> list[Readings]:
 
     def read_page(page: Sequence[BookLine], crops: list[Pixels]) -> list[Readings]:
         literal = recogniser.recognise(crops, literal=True)
-        best = recogniser.decode([x.probabilities for x in literal if x.probabilities is not None])
         again = recogniser.recognise(list(map(reframed, crops)))
         return [
-            Readings(line, *(first, second.label, third.label))
-            for line, first, second, third in zip(page, literal, best, again, strict=True)
+            Readings(line, first, second.label)
+            for line, first, second in zip(page, literal, again, strict=True)
         ]
 
     return each_page(read_page, lines, "Checking")

@@ -55,7 +55,7 @@ class Teaching:
     def folder(self) -> Path:
         """Where these inputs' rounds are."""
         texts = [sample.text for sample in self.labelled]
-        learning = self.settings.model_dump(exclude={"base", "select_by", "device"})
+        learning = self.settings.of_learning()
         inputs = files.cached_sha256(self.start), self.pool.digest(), texts, learning
         return self.work / f"self-{files.fingerprint(_VERSION, inputs)}"
 

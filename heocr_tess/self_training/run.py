@@ -30,7 +30,7 @@ from heocr_tess.training.record import (
     SelfTrainedRecord,
     load_run,
 )
-from heocr_tess.training.run import Run, check_request, publish, versions, with_engine
+from heocr_tess.training.run import Run, check_request, publish, recorded_request, with_engine
 from heocr_tess.training.samples import LineChecker, characters_to_learn
 from heocr_tess.training.start import reshaped, with_characters
 from truth_order import fold, from_truth_order
@@ -211,12 +211,9 @@ def _trained(
     origins = Counter([str(line.origin) for line in labelled] + [Origin.MODEL] * len(guessed))
     model, seen = Model.load(teaching.model(account.chosen)), [line.text for line in labelled]
     return SelfTrainedRecord(
-        **dict(run.provenance),
-        name=run.name,
+        **recorded_request(run),
         stamp=stamp,
         inputs=inputs,
-        versions=versions(run),
-        settings=run.settings.model_dump(mode="json"),
         improved=bool(account.chosen),
         model=outputs.write_model(staged, run.name, model, seen + guessed),
         self_training=account,

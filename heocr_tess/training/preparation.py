@@ -65,7 +65,7 @@ def prepare(
     # A folder to each set of inputs, so that no old checkpoint can stand in for a new base.
     sizes, digests = [len(split.train), len(split.select), len(split.test)], checker.digests
     typeset = files.fingerprint(list(map(files.sha256, texts))) if texts else None
-    learning = settings.model_dump(exclude={"base", "select_by", "device"})
+    learning = settings.of_learning()
     work = (
         run
         / WORK

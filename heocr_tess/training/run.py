@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from alignment.lines import corrections
 from alignment.lines.in_use import in_use
@@ -151,10 +152,17 @@ def with_engine(run: Run) -> Run:
     return replace(run, settings=run.settings.model_copy(update={"engine": engine}))
 
 
-def versions(run: Run) -> dict[str, str]:
-    """Return the versions of the programs that the run uses."""
+def recorded_request(run: Run) -> dict[str, Any]:
+    """Return the keys of run.json that say what was asked for, and of which programs."""
     packages = ["heocr-tess", *["torch"] * (run.settings.engine == "torch")]
-    return {"tesseract": tesseract.version(), **{name: version(name) for name in packages}}
+    return dict(run.provenance) | {
+        "name": run.name,
+        "versions": {
+            "tesseract": tesseract.version(),
+            **{name: version(name) for name in packages},
+        },
+        "settings": run.settings.model_dump(mode="json"),
+    }
 
 
 def _stamp(run: Run, base: Path) -> str:
@@ -183,12 +191,9 @@ def _select(
         chosen = chosen if agrees else base
     assert base.score and chosen.score
     return RunRecord(
-        **dict(run.provenance),
-        name=run.name,
+        **recorded_request(run),
         stamp=stamp,
         inputs=inputs,
-        versions=versions(run),
-        settings=run.settings.model_dump(mode="json"),
         held_out_by=split.select_unit,
         split=Parts.of(split),
         checkpoints=checkpoints,

@@ -1,6 +1,6 @@
 """What a training run may be told. A recipe's [train] table has these keys."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
@@ -54,6 +54,10 @@ class TrainSettings(Settings):
     height: int | None = Field(default=None, ge=24, le=128)
     widths: tuple[Annotated[int, Field(gt=0, le=1024)], ...] | None = None
     fresh_alphabet: bool = False
+
+    def of_learning(self) -> dict[str, Any]:
+        """Return the settings that decide what is learnt from a given base and lines."""
+        return self.model_dump(exclude={"base", "select_by", "device"})
 
     @field_validator("arms")
     @classmethod
